@@ -1,0 +1,1 @@
+"""Runs the notebooks, builds the HTML, and holds the command line."""

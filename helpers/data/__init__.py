@@ -1,0 +1,1 @@
+"""Loaders and file readers. They return tables and arrays."""

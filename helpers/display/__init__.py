@@ -1,0 +1,1 @@
+"""Plots, tables and lesson widgets, in one visual style."""

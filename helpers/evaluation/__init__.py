@@ -1,0 +1,1 @@
+"""Splits, metrics, intervals, sweeps and the results table."""
