@@ -1,0 +1,107 @@
+"""The `workbook` command. Each action imports what it needs, so that `--help` is instant."""
+
+import argparse
+import signal
+import sys
+from pathlib import Path
+
+from helpers.book import report
+
+
+def _setting(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} is not KEY=VALUE")
+    return key.strip(), value
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def _run(args: argparse.Namespace) -> int:
+    from helpers.book.run import run
+
+    flags = {"quick": "true" if args.quick else "", "data": args.data, "target": args.target}
+    settings = dict(args.set) | {key: value for key, value in flags.items() if value}
+    return run(args.names, args.out, settings, args.jobs, args.cluster)
+
+
+def _html(args: argparse.Namespace) -> int:
+    from helpers.book.notebooks import workspace
+    from helpers.book.site import build_site
+
+    print(f"The book: {build_site(workspace(), (args.out or workspace()).resolve())}")
+    return 0
+
+
+def _publish(args: argparse.Namespace) -> int:
+    from helpers.book.publish import publish
+
+    print(publish(check_only=args.check))
+    return 0
+
+
+def _init(args: argparse.Namespace) -> int:
+    from helpers.book.init import init
+
+    init(args.folder, solutions=not args.no_solutions)
+    print(f"The workbook is in {args.folder}. From there, `jupyter lab notebooks` opens it and `workbook run` runs it.")
+    return 0
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="workbook", description="Machine learning, derived, built, checked and compared."
+    )
+    commands = top.add_subparsers(required=True, metavar="COMMAND")
+
+    run = commands.add_parser("run", help="execute notebooks, and write their figures and the HTML book")
+    run.add_argument("names", nargs="*", metavar="NAME", help="such as knn or svm; all of them by default")
+    run.add_argument("--out", type=Path, metavar="DIR", help="write DIR/figures and DIR/build")
+    run.add_argument("--quick", action="store_true", help="do each step on a smaller job")
+    run.add_argument(
+        "--set", type=_setting, action="append", default=[], metavar="KEY=VALUE", help="change a parameter"
+    )
+    run.add_argument("--data", metavar="FILE", help="your own quiz export, table or images")
+    run.add_argument("--target", metavar="COLUMN", help="the column of your table to predict")
+    run.add_argument("--jobs", type=_count, metavar="N", help="notebooks at a time; by default one a core, up to 4")
+    run.add_argument("--cluster", default="", metavar="ADDRESS", help="a Dask scheduler for sweeps, seeds and folds")
+    run.set_defaults(action=_run)
+
+    teacher = commands.add_parser("report", help="turn a quiz export into a report for its teacher")
+    report.add_arguments(teacher)
+    teacher.set_defaults(action=report.run)
+
+    init = commands.add_parser("init", help="lay out a working copy of the workbook")
+    init.add_argument("folder", type=Path, metavar="DIR")
+    init.add_argument("--no-solutions", action="store_true", help="leave out the solutions, to hand it out")
+    init.set_defaults(action=_init)
+
+    html = commands.add_parser("html", help="build the HTML book without executing anything")
+    html.add_argument("--out", type=Path, metavar="DIR", help="the folder of an earlier run")
+    html.set_defaults(action=_html)
+
+    publish = commands.add_parser("publish", help="put the last run's outputs into notebooks/, for a commit")
+    publish.add_argument("--check", action="store_true", help="only say whether the run is fit to publish")
+    publish.set_defaults(action=_publish)
+    return top
+
+
+def main(argv: list[str] | None = None) -> int:
+    args = parser().parse_args(argv)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop the kernels, as for Ctrl-C
+    try:
+        return args.action(args)
+    except (ValueError, OSError, MemoryError) as error:
+        print(f"workbook: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("\nworkbook: interrupted. Your notebooks and the last good results are whole.", file=sys.stderr)
+        return 130
+
+
+if __name__ == "__main__":
+    sys.exit(main())

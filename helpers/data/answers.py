@@ -1,0 +1,85 @@
+"""The answers that the response lessons use: Eedi's, a simulated stand-in, or the user's quiz export."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from helpers.data import eedi
+from helpers.data.simulate import simulate_class
+
+FEWEST_ANSWERS = 100
+
+
+class Split(NamedTuple):
+    """Unpacks into a model: `model.fit(*split)`, `model.score(*split)`."""
+
+    X: pd.DataFrame  # student, question
+    y: NDArray[np.integer]
+
+    @classmethod
+    def of(cls, table: pd.DataFrame) -> "Split":
+        return cls(table[["student", "question"]].reset_index(drop=True), table["correct"].to_numpy(int))
+
+    def rows(self, which: NDArray) -> "Split":
+        return Split(self.X.iloc[which].reset_index(drop=True), self.y[which])
+
+    def table(self) -> pd.DataFrame:
+        return self.X.assign(correct=self.y)
+
+
+@dataclass(frozen=True)
+class AnswerSet:
+    name: str
+    train: Split
+    valid: Split
+    test: Split
+    subjects: dict[int, list[str]] | None = None  # by question id
+    students: pd.DataFrame | None = None  # gender, age, premium, indexed by student id
+    simulated: bool = False
+    file: str = ""  # the user's own
+
+
+def split_answers(table: pd.DataFrame, held_out: tuple[float, float], seed: int = 0) -> tuple[Split, Split, Split]:
+    """Deal the answers at random into training, validation and test; `held_out` gives the last two shares."""
+    table = table.sort_values(["student", "question"]).sample(frac=1, random_state=seed)
+    valid, test = (round(share * len(table)) for share in held_out)
+    return Split.of(table[valid + test :]), Split.of(table[:valid]), Split.of(table[valid : valid + test])
+
+
+def stand_in() -> AnswerSet:
+    """A cohort shaped like Eedi's, with planted abilities, subjects and quizzes."""
+    cohort = simulate_class(542, 1774, answered=0.07, guessing=0.15, quiz_size=20, quiz_effect=0.8)
+    rng = np.random.default_rng(0)
+    subjects = {q: ["Maths", f"Strand {z % 4}", f"Topic {z % 30}"] for q, z in enumerate(cohort.quiz)}
+    facts = {"gender": (0, 3), "age": (11, 17), "premium": (0, 2)}
+    students = pd.DataFrame({name: rng.integers(*span, 542) for name, span in facts.items()}).rename_axis("student")
+    splits = split_answers(cohort.answers, (2 / 19, 1 / 19))
+    return AnswerSet("Simulated cohort", *splits, subjects, students, simulated=True)
+
+
+def from_export(file: str) -> AnswerSet:
+    """Seeded 70/15/15 splits of a quiz export."""
+    from helpers.data.quiz import read_quiz
+
+    table, name = read_quiz(file).answers, Path(file).name
+    if len(table) < FEWEST_ANSWERS or min(table["student"].nunique(), table["question"].nunique()) < 3:
+        raise ValueError(
+            f"{name} is too small to split: a lesson needs {FEWEST_ANSWERS} answers, 3 students and 3 questions."
+        )
+    if table["correct"].nunique() < 2:
+        raise ValueError(f"Every answer in {name} has the same mark, so there is nothing to predict.")
+    return AnswerSet(name, *split_answers(table, (0.15, 0.15)), file=str(file))
+
+
+def load_answers(file: str = "") -> AnswerSet:
+    """The quiz export `file` if one is given, else the Eedi answers, else their stand-in."""
+    if file:
+        return from_export(file)
+    if (folder := eedi.locate()) is None:
+        return stand_in()
+    train, valid, test = (Split.of(eedi.read_split(folder / f"{s}_data.csv")) for s in ("train", "valid", "test"))
+    return AnswerSet("Eedi", train, valid, test, eedi.read_subjects(folder), eedi.read_students(folder))

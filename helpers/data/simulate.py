@@ -1,0 +1,58 @@
+"""Simulated answers, with the planted values that a model should recover."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import expit
+
+
+@dataclass(frozen=True)
+class SimulatedClass:
+    answers: pd.DataFrame  # student, question, correct; ids count from 0
+    ability: NDArray[np.floating]
+    difficulty: NDArray[np.floating]
+    discrimination: NDArray[np.floating]
+    quiz: NDArray[np.integer]  # the quiz that each question belongs to
+
+    @property
+    def X(self) -> pd.DataFrame:
+        return self.answers[["student", "question"]]
+
+    @property
+    def y(self) -> NDArray[np.integer]:
+        return self.answers["correct"].to_numpy()
+
+
+def simulate_class(
+    students: int,
+    questions: int,
+    *,
+    seed: int = 0,
+    answered: float = 1.0,
+    slope_spread: float = 0.3,
+    guessing: float = 0.0,
+    quiz_size: int = 1,
+    quiz_effect: float = 0.0,
+) -> SimulatedClass:
+    """Draw answers from P = c + (1 − c)·σ(a·(θ − b) + e), with θ and b standard normal and a around 1.2.
+
+    Questions come in quizzes of `quiz_size`, and each student sits the share `answered` of the quizzes.
+    e, with standard deviation `quiz_effect`, is how one student fares on one quiz as a whole.
+    """
+    rng = np.random.default_rng(seed)
+    theta, b = rng.normal(size=students), rng.normal(size=questions)
+    a = 1.2 * np.exp(slope_spread * rng.normal(size=questions))
+    quizzes = -(-questions // quiz_size)
+    each = max(1, round(answered * quizzes))
+    sat = np.array([np.sort(rng.choice(quizzes, each, replace=False)) for _ in range(students)], dtype=np.int32)
+    question = (sat[:, :, None] * quiz_size + np.arange(quiz_size, dtype=np.int32)).ravel()
+    student = np.repeat(np.arange(students, dtype=np.int32), each * quiz_size)
+    e = np.repeat(quiz_effect * rng.normal(size=sat.size), quiz_size)
+    exists = question < questions  # the last quiz may be short
+    student, question, e = student[exists], question[exists], e[exists]
+    p = guessing + (1 - guessing) * expit(a[question] * (theta[student] - b[question]) + e)
+    correct = (rng.random(len(p)) < p).astype(np.int8)
+    answers = pd.DataFrame({"student": student, "question": question, "correct": correct})
+    return SimulatedClass(answers, theta, b, a, np.arange(questions) // quiz_size)

@@ -1,0 +1,185 @@
+"""What a notebook shows and saves: prose, checks, figures, tables and results."""
+
+import hashlib
+import inspect
+import io
+import json
+import os
+import shutil
+import textwrap
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from IPython.display import display
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+from PIL import Image
+
+from helpers.data.answers import AnswerSet
+from helpers.data.eedi import BY_HAND
+from helpers.display.slider import slider_html
+from helpers.display.style import STYLE
+from helpers.display.text import in_markdown, write_csv
+from helpers.evaluation.intervals import Estimate
+from helpers.evaluation.responses import held_out, scores
+from helpers.evaluation.results import COLUMNS, reported
+
+
+def show(markdown: str, **metadata: Any) -> None:
+    """Display Markdown; `metadata` is for `workbook publish` to read."""
+    display({"text/markdown": markdown}, metadata={"workbook": metadata} if metadata else {}, raw=True)
+
+
+class Lesson:
+    """One run of one notebook.
+
+    `data` is the answers that a response lesson uses, or else the path of the user's file ("" for the default).
+    Files go to a folder of the run's own; `workbook run` moves them to `figures/` once the notebook has finished.
+    """
+
+    def __init__(self, name: str, data: AnswerSet | str = "", *, quick: bool = False) -> None:
+        self.name, self.quick = name, quick
+        self.answers = data if isinstance(data, AnswerSet) else None
+        file = data.file if isinstance(data, AnswerSet) else str(data)
+        simulated = bool(self.answers and self.answers.simulated)
+        self.dataset = self.answers.name if self.answers else Path(file).name
+        self.default_data = not file and not simulated
+        self.standard = self.default_data and not quick
+        self.kind = {
+            "data": _fingerprint(Path(file)) if file else "simulated" if simulated else "default",
+            "quick": bool(quick),
+            "changed": json.loads(os.environ.get("WORKBOOK_CHANGED", "{}")).get(name, {}),
+        }
+        self._rows: dict[tuple[str, ...], list[Any]] = {}
+        self._reported = reported()["reported"].to_dict()
+
+        here = Path.cwd()
+        build = os.environ.get("WORKBOOK_BUILD")
+        self._build = Path(build) if build else (here.parent if here.name == "notebooks" else here) / "build"
+        self.folder = self._build / ("staging" if build else "lab") / name
+        shutil.rmtree(self.folder, ignore_errors=True)
+        (self.folder / "predictions").mkdir(parents=True)
+        (self.folder / "run.json").write_text(json.dumps(self.kind), encoding="utf-8")
+        plt.rcParams.update(STYLE)
+
+        if simulated:
+            show(
+                f"> **Simulated data.** The Eedi answers could not be had, so this page uses a stand-in. {BY_HAND}",
+                banner=True,
+            )
+        if file:
+            show(
+                f"> **Your data:** {in_markdown(self.dataset)}. Remarks on the default data are left out.", banner=True
+            )
+        if quick:
+            show(
+                "> **Quick run.** Each step is done on a smaller job, so the scores are not the lesson's.", banner=True
+            )
+
+    def say(self, text: str) -> None:
+        """Prose that is true on any data, with numbers from the run."""
+        show(inspect.cleandoc(text))
+
+    def about(self, text: str) -> None:
+        """Prose about the default data. It is left out on any other."""
+        if self.default_data:
+            self.say(text)
+
+    def claim(self, holds: Any, text: str) -> None:
+        """Prose about a full run on the default data, which `holds` confirms. It is left out of other runs."""
+        if self.standard:
+            self._verdict(holds, text, "")
+
+    def check(self, holds: Any, text: str) -> None:
+        """A test of the code that must pass on any data."""
+        self._verdict(holds, text, "**✓ Checked.** ")
+
+    def _verdict(self, holds: Any, text: str, mark: str) -> None:
+        text = inspect.cleandoc(text)
+        if holds:
+            show(mark + text)
+        else:
+            show(f"> **✗ This does not hold in this run:** {' '.join(text.split())}", failed=text)
+
+    def source(self, *code: Any) -> None:
+        """Show functions or classes from the helpers' own source, so that the page cannot drift from it."""
+        listing = "\n\n".join(textwrap.dedent(inspect.getsource(inspect.unwrap(part))) for part in code)
+        show(f"```python\n# {code[0].__module__.replace('.', '/')}.py\n{listing}```")
+
+    def figure(self, figure: Figure, name: str, alt: str, cover: bool = False) -> None:
+        """Save and show a figure. The `cover` figure stands for the lesson on the book's front page."""
+        drawn, path = io.BytesIO(), self.folder / f"{name}.png"
+        if self.kind["data"] == "simulated":
+            figure.text(1, 0, "simulated data", ha="right", va="bottom", color="grey", size=8)
+        figure.savefig(drawn, format="png", pil_kwargs={"compress_level": 0})
+        plt.close(figure)
+        Image.open(drawn).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(path)  # a third of the size
+        metadata = {"image/png": {"alt": alt}, "workbook": {"figure": name, "cover": cover}}
+        display({"image/png": path.read_bytes(), "text/plain": alt}, metadata=metadata, raw=True)
+
+    def slider(self, draw: Callable[..., Figure], controls: Mapping[str, Sequence[Any]], alt: str) -> None:
+        """A figure with a slider for each control. A frame takes 0.1 s and 20 kB, so keep to about twenty."""
+        if self.quick:
+            controls = {name: [values[0], values[-1]] for name, values in controls.items()}
+        display({"text/html": slider_html(draw, controls, alt), "text/plain": alt}, raw=True)
+
+    def table(self, table: pd.DataFrame, name: str = "", digits: int = 4) -> None:
+        """Show a table, and save it if it has a `name`. A plain 0, 1, 2… index is left out."""
+        numbered = table.index.names == [None] and table.index.dtype.kind == "i"
+        flat = table.reset_index(drop=numbered).rename(columns={"index": ""}).rename_axis(columns=None)
+        if name:
+            simulated = {"data": self.dataset} if self.kind["data"] == "simulated" else {}
+            write_csv(flat.assign(**simulated), self.folder / f"{name}.csv")
+        html = flat.to_html(index=False, border=0, na_rep="", float_format=lambda value: f"{value:.{digits}f}")
+        display(
+            {"text/html": f'<div class="tex2jax_ignore mathjax_ignore" style="overflow-x:auto">{html}</div>'}, raw=True
+        )
+
+    def reported(self, experiment: str, split: str, metric: str) -> float:
+        """The figure in data/reported.csv, or NaN where there is none or this run is not comparable with it."""
+        return self._reported.get((self.name, experiment, split, metric), np.nan) if self.standard else np.nan
+
+    def record(self, experiment: str, split: str, metric: str, value: Estimate | float, data: str = "") -> None:
+        """Add a row to results.csv. `data` names the data set, unless it is the lesson's own."""
+        estimate = value if isinstance(value, Estimate) else Estimate(float(value))
+        key = (experiment, data or self.dataset, split, metric)
+        self._rows[key] = [*key, *estimate, self.reported(experiment, split, metric)]
+        write_csv(pd.DataFrame(self._rows.values(), columns=COLUMNS), self.folder / "results.csv")
+
+    def results(self, *experiments: str, digits: int = 4) -> None:
+        """Show the rows recorded for these experiments, or all rows, each beside its reported figure."""
+        table = pd.DataFrame(self._rows.values(), columns=COLUMNS)
+        table = table[table["experiment"].isin(experiments)] if experiments else table
+        self.table(table.dropna(axis=1, how="all"), digits=digits)
+
+    def save_predictions(self, experiment: str, model: Any, seconds: float, folds: NDArray | None = None) -> None:
+        """Score a fitted response model on validation and test, and keep its predictions for the scoreboard.
+
+        `seconds` is its fit time, and `folds` its out-of-fold predictions on the training answers.
+        """
+        assert self.answers is not None, "only a lesson on answers has predictions to save"
+        splits = held_out(self.answers)
+        predictions: dict[str, Any] = {name: model.predict_proba(split.X)[:, 1] for name, split in splits.items()}
+        if folds is not None:
+            splits["5-fold"], predictions["5-fold"] = self.answers.train, np.asarray(folds)
+        for name, split in splits.items():
+            for metric, estimate in scores(split, predictions[name]).items():
+                self.record(experiment, name, metric, estimate)
+        np.savez(self.folder / "predictions" / f"{experiment}.npz", seconds=seconds, **predictions)
+
+    def saved(self, name: str) -> Path | None:
+        """The folder that another lesson saved last: in a run, or also in JupyterLab if we are there."""
+        places = {"saved", "lab"} if self.folder.parent.name == "lab" else {"saved"}
+        found = [path for place in places if (path := self._build / place / name / "results.csv").exists()]
+        return max(found, key=lambda path: path.stat().st_mtime).parent if found else None
+
+
+def _fingerprint(path: Path) -> str:
+    if not path.is_file():
+        return path.name
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

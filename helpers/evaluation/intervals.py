@@ -1,0 +1,49 @@
+"""95% intervals, to tell a gain from luck."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import ndtri, stdtrit
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float = np.nan
+    high: float = np.nan
+
+    def __format__(self, spec: str) -> str:
+        return f"{self.value:{spec}} (95% interval {self.low:{spec}} to {self.high:{spec}})"
+
+
+def over_runs(scores: ArrayLike) -> Estimate:
+    """The mean of a few seeds or folds, with Student's t interval."""
+    values = np.asarray(scores, dtype=float)
+    mean, n = values.mean(), len(values)
+    margin = stdtrit(n - 1, 0.975) * values.std(ddof=1) / np.sqrt(n) if n > 1 else np.nan
+    return Estimate(float(mean), float(mean - margin), float(mean + margin))
+
+
+def proportion(hits: ArrayLike) -> Estimate:
+    """The share of independent trials that are true, with Wilson's interval."""
+    share, n, z = float(np.mean(np.asarray(hits))), np.size(hits), ndtri(0.975)
+    centre = share + z**2 / (2 * n)
+    margin = z * np.sqrt(share * (1 - share) / n + z**2 / (4 * n**2))
+    return Estimate(share, float((centre - margin) / (1 + z**2 / n)), float((centre + margin) / (1 + z**2 / n)))
+
+
+def bootstrap_mean(values: ArrayLike, groups: ArrayLike | None = None, draws: int = 2000) -> Estimate:
+    """The mean of `values`, with an interval from resampling whole groups (students) or else single rows.
+
+    For a paired comparison, pass the row-by-row difference between two models' scores.
+    """
+    values = np.asarray(values, dtype=float)
+    group = np.arange(len(values)) if groups is None else pd.factorize(np.asarray(groups), sort=True)[0]
+    totals, counts = np.bincount(group, values), np.bincount(group)
+    rng, means = np.random.default_rng(0), []
+    for block in np.array_split(np.arange(draws), 1 + draws * len(totals) // 2**22):
+        picked = rng.integers(len(totals), size=(len(block), len(totals)))
+        means.append(totals[picked].sum(axis=1) / counts[picked].sum(axis=1))
+    low, high = np.quantile(np.concatenate(means), [0.025, 0.975])
+    return Estimate(float(values.mean()), float(low), float(high))

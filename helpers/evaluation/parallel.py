@@ -1,0 +1,44 @@
+"""The one place where sweeps, seeds and folds are shared out: to this machine's cores or a Dask cluster."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from functools import cache
+from typing import Any, TypeVar
+
+import joblib
+from threadpoolctl import ThreadpoolController
+
+from helpers.evaluation.cluster import connect
+from helpers.models.progress import progress
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+@cache
+def _thread_pools(modules_loaded: int) -> ThreadpoolController:
+    """Finding the pools is slow, and only an import can add one."""
+    return ThreadpoolController()
+
+
+def _on_one_thread(work: Callable[[Any], Result], task: Any) -> Result:
+    """Sums split over threads round differently, and a task must give one result wherever it runs."""
+    with _thread_pools(len(sys.modules)).limit(limits=1):
+        return work(task)
+
+
+def parallel_map(work: Callable[[Task], Result], tasks: Iterable[Task], label: str = "fits") -> list[Result]:
+    """`[work(task) for task in tasks]`, on the cluster `$WORKBOOK_CLUSTER` or in `$WORKBOOK_JOBS` processes.
+
+    `work` may be a lambda or a notebook's own function. It must take any randomness from its task.
+    """
+    tasks = list(tasks)
+    with ExitStack() as stack:
+        jobs = int(os.environ.get("WORKBOOK_JOBS", 1))
+        if address := os.environ.get("WORKBOOK_CLUSTER"):
+            stack.enter_context(joblib.parallel_config("dask", client=stack.enter_context(connect(address))))
+            jobs = -1
+        calls = (joblib.delayed(_on_one_thread)(work, task) for task in tasks)
+        return list(progress(joblib.Parallel(jobs, batch_size=1, return_as="generator")(calls), label, len(tasks)))

@@ -1,0 +1,25 @@
+"""The scores to beat: averages that know nothing of who resembles whom."""
+
+import numpy as np
+
+from helpers.models.response import Answers, Index, ResponseModel, Vector
+from helpers.models.validation import require_choice
+
+
+class MeanBaseline(ResponseModel):
+    """Predict the share correct of the question (`by="question"`), of the student, or of all answers (`"all"`)."""
+
+    def __init__(self, by: str = "question") -> None:
+        self.by = by
+
+    def _group(self, student: Index, question: Index) -> Index:
+        groups = {"question": question, "student": student, "all": np.zeros_like(student)}
+        require_choice("by", self.by, tuple(groups))
+        return groups[self.by]
+
+    def _fit(self, answers: Answers) -> None:
+        group = self._group(answers.student, answers.question)
+        self.means_ = np.append(np.bincount(group, answers.correct) / np.bincount(group), answers.correct.mean())
+
+    def _probability(self, student: Index, question: Index) -> Vector:
+        return self.means_[self._group(student, question)]

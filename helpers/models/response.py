@@ -1,0 +1,134 @@
+"""What every response model shares: ids in, probabilities of a right answer out."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+Vector = NDArray[np.floating]
+Matrix = NDArray[np.floating]
+Index = NDArray[np.integer]
+
+UNSEEN = -1  # so `np.append(values, prior)[index]` gives an unseen id the prior
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Answer n is `correct[n]`, by student number `student[n]` to question number `question[n]`."""
+
+    student: Index
+    question: Index
+    correct: Vector
+    shape: tuple[int, int]  # students, questions
+
+    def total(self, values: ArrayLike) -> sparse.csr_array:
+        """A students × questions matrix with each answer's value; a repeated pair adds up."""
+        values = np.broadcast_to(values, self.correct.shape)
+        return sparse.csr_array((values, (self.student, self.question)), shape=self.shape)
+
+    def mean(self) -> sparse.csr_array:
+        """The share correct in each answered cell. Zeros are stored: an absent cell is unanswered."""
+        matrix = self.total(self.correct)
+        matrix.data /= self.total(1.0).data
+        return matrix
+
+    def transposed(self) -> "Answers":
+        """The same answers, with questions in the role of students."""
+        return Answers(self.question, self.student, self.correct, self.shape[::-1])
+
+
+def id_columns(X: Any) -> tuple[pd.Series, pd.Series]:
+    """The student and question columns of `X`."""
+    if not isinstance(X, pd.DataFrame):
+        X = X if isinstance(X, np.ndarray) else np.array(X, dtype=object)
+    if X.ndim != 2 or X.shape[1] != 2:
+        raise ValueError(f"X must have two columns, (student, question); its shape is {X.shape}.")
+    if len(X) == 0:
+        raise ValueError("X has no rows: there are no answers.")
+    table = pd.DataFrame(X).infer_objects()
+    students, questions = table.iloc[:, 0], table.iloc[:, 1]
+    for role, ids in (("student", students), ("question", questions)):
+        if ids.isna().any() or (ids.dtype.kind == "f" and np.isinf(ids).any()):
+            raise ValueError(f"X has a {role} id that is missing, NaN or infinity.")
+    return students, questions
+
+
+def number(ids: pd.Series) -> tuple[Index, pd.Index]:
+    """Number the ids in sorted order, so that the order of the rows does not matter."""
+    codes, found = pd.factorize(ids)
+    ranks, known = pd.factorize(np.asarray(found), sort=True)
+    return ranks.astype(np.int32)[codes], pd.Index(known)
+
+
+def look_up(known: pd.Index, ids: Any) -> Index:
+    """Each id's position in `known`, or `UNSEEN`. Numbers are matched with text by their digits."""
+    ids = pd.Index(np.asarray(ids) if hasattr(ids, "dtype") else ids)
+    if (known.dtype.kind in "iuf") != (ids.dtype.kind in "iuf") and known.astype(str).is_unique:
+        known, ids = known.astype(str), ids.astype(str)
+    return known.get_indexer(ids)
+
+
+def zeros_and_ones(y: ArrayLike, rows: int) -> NDArray[np.bool_]:
+    """Check that `y` marks each of `rows` answers as 0 or 1."""
+    marks = np.asarray(y)
+    if marks.shape != (rows,):
+        raise ValueError(f"X has {rows} rows but y has shape {marks.shape}; their lengths must match.")
+    if pd.isna(marks).any():
+        raise ValueError("y holds NaN. Leave an unanswered pair out of X.")
+    right = marks == 1
+    if (bad := ~(right | (marks == 0))).any():
+        raise ValueError(f"y must be 0 or 1, but holds {marks[bad].tolist()[0]!r}.")
+    return right
+
+
+class ResponseModel(ClassifierMixin, BaseEstimator):
+    """Predicts whether a student answers a question correctly.
+
+    A subclass writes `_fit` and `_probability`, and sees only numbers: student i is `student_ids_[i]`.
+    """
+
+    def _fit(self, answers: Answers) -> None:
+        raise NotImplementedError
+
+    def _probability(self, student: Index, question: Index) -> Vector:
+        """P(correct) for each pair; either number may be `UNSEEN`."""
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: ArrayLike) -> Self:
+        """Learn from (student, question) ids `X` and marks `y`. A pair that is absent is unanswered."""
+        self._fit(self._learn_ids(X, y))
+        return self
+
+    def predict_proba(self, X: Any) -> Matrix:
+        """P(wrong) and P(correct), a row for each pair in `X`."""
+        p = np.asarray(self._probability(*self._numbers(X)), dtype=float)
+        return np.column_stack([1 - p, p])
+
+    def predict(self, X: Any) -> Index:
+        """1 where a right answer is at least as likely as a wrong one."""
+        return (self.predict_proba(X)[:, 1] >= 0.5).astype(int)
+
+    def _learn_ids(self, X: Any, y: ArrayLike) -> Answers:
+        """Number the ids, and sort the answers by student, then question."""
+        students, questions = id_columns(X)
+        correct = zeros_and_ones(y, len(students))
+        student, self.student_ids_ = number(students)
+        question, self.question_ids_ = number(questions)
+        self.classes_, self.n_features_in_ = np.array([0, 1]), 2
+        self._headings = (students.name, questions.name)
+        shape = (len(self.student_ids_), len(self.question_ids_))
+        packed = np.sort((student.astype(np.int64) * shape[1] + question) * 2 + correct)
+        student, question = (part.astype(np.int32) for part in np.divmod(packed >> 1, shape[1]))
+        return Answers(student, question, (packed & 1).astype(float), shape)
+
+    def _numbers(self, X: Any) -> tuple[Index, Index]:
+        check_is_fitted(self)
+        students, questions = id_columns(X)
+        if students.name != questions.name and (questions.name, students.name) == self._headings:
+            raise ValueError(f"The columns of X are swapped: the model was fitted on {self._headings}.")
+        return look_up(self.student_ids_, students), look_up(self.question_ids_, questions)
