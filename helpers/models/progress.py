@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable
 from typing import TypeVar
 
-from tqdm import tqdm
+from tqdm.auto import tqdm
 
 Step = TypeVar("Step")
 
