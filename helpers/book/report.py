@@ -1,0 +1,54 @@
+"""`workbook report`: a quiz export becomes a page and two spreadsheets."""
+
+import argparse
+import sys
+from pathlib import Path
+
+READER_OPTIONS = (
+    "student",
+    "question",
+    "correct",
+    "ignore",
+    "rows",
+    "key",
+    "full_marks",
+    "skipped",
+    "sheet",
+    "encoding",
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", type=Path, metavar="FILE", help="a CSV, TSV, xlsx or zip export of a quiz")
+    add("--out", type=Path, default=Path("report"), metavar="DIR", help="the folder to write to (default: report)")
+    add("--anonymous", action="store_true", help="replace the students' names by numbers in every output")
+    add(
+        "--skipped", choices=["unanswered", "wrong"], default="unanswered", help="what a blank is (default: unanswered)"
+    )
+    add = parser.add_argument_group("where the file does not say").add_argument
+    add("--key", default="", help="the right answers, as in B,A,D, or a file of questions and answers")
+    add("--full-marks", default="", metavar="POINTS", help="what the questions are worth, as in 2 or 1,1,3")
+    add("--student", default="", metavar="COLUMN", help="the column that tells students apart")
+    add("--question", default="", metavar="COLUMN", help="with a row for each answer: the column of questions")
+    add("--correct", default="", metavar="COLUMN", help="with a row for each answer: the column of marks")
+    add("--rows", choices=["students", "questions"], default="", help="what each row of a grid of marks is")
+    add("--ignore", action="append", default=[], metavar="COLUMN", help="leave a column out; may be repeated")
+    add("--sheet", default="", metavar="NAME", help="a workbook's sheet (default: the fullest)")
+    add("--encoding", default="", metavar="NAME", help="such as cp1250, if names come out garbled")
+
+
+def run(args: argparse.Namespace) -> int:
+    from helpers.data.quiz import counted, read_quiz
+    from helpers.display.report.files import check_destination, write_report
+    from helpers.evaluation.class_report import LIMITS, analyse
+
+    check_destination(args.out, [args.file])
+    quiz = read_quiz(args.file, limits=LIMITS, **{name: getattr(args, name) for name in READER_OPTIONS})
+    page = write_report(analyse(quiz.anonymous() if args.anonymous else quiz), args.out)
+    sizes = {"student": quiz.skipped, "question": quiz.questions, "answer": quiz.answers}
+    read = f"Read {', '.join(counted(len(items), thing) for thing, items in sizes.items())} ({quiz.layout})."
+    summary = "\n  ".join([read, *quiz.notes]) + f"\nThe report: {page}"
+    terminal = sys.stdout.encoding or "utf-8"  # which may lack the letters of a question's title
+    print(summary.encode(terminal, "replace").decode(terminal))
+    return 0
