@@ -27,6 +27,11 @@ MAX_WORKBOOK_BYTES = 100_000_000  # of XML, once unpacked: a workbook is far slo
 MAX_WORKBOOK_CELLS = 5_000_000
 HEAD_ROWS = 60  # the separator and the header are found from this many rows
 BLOCK_CELLS = 2_000_000
+# A few accented names cannot tell one Latin code page from another, so the Western one stands for them all.
+ENCODINGS = [
+    "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32",
+    "cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "gb18030", "big5",
+]  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,7 @@ class Cells:
     rows: np.ndarray  # (row, column) of str
     numbers: np.ndarray  # (row,) each row's number in the file, as a spreadsheet shows it
     sheet: str = ""  # which sheet was read, if the workbook has several
+    guessed_encoding: str = ""  # unless it was given, or is Unicode, which is certain
 
 
 def read_sheet(path: str | Path, *, sheet: str | None = None, encoding: str | None = None) -> pd.DataFrame:
@@ -64,14 +70,17 @@ def read_cells(
         content = _unpack(path, max_bytes)
         if content.startswith(b"PK\x03\x04"):
             sheet, grid = _workbook_grid(content, sheet, min(max_cells, MAX_WORKBOOK_CELLS))
-            blocks = iter([grid])
-        else:
-            sheet, blocks = "", _text_blocks(content, encoding, max_cells)
-        return Cells(*_table(blocks, keep), sheet)
+            return Cells(*_table(iter([grid]), keep), sheet=sheet)
+        used = encoding or _encoding(content)
+        guessed = "" if encoding or used.lower().startswith(("utf", "ascii")) else used
+        return Cells(*_table(_text_blocks(content, used, max_cells), keep), guessed_encoding=guessed)
     except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, SyntaxError) as error:
         raise ValueError(f"{path.name} is damaged or incomplete ({error}). Export it again.") from None
     except UnicodeError:
         raise ValueError(f"{path.name}: its text encoding is unclear. Save it as CSV UTF-8.") from None
+    except pd.errors.ParserError as error:
+        cause = str(error).rpartition("error:")[2].strip()
+        raise ValueError(f"{path.name} has a stray quote mark or separator ({cause}).") from None
     except (ValueError, csv.Error, clevercsv.Error) as error:
         raise ValueError(f"{path.name}: {' '.join(str(error).split())}") from None
 
@@ -171,19 +180,15 @@ def _sheet_grid(sheet: openpyxl.worksheet.worksheet.Worksheet, max_cells: int) -
     return grid
 
 
-def _text_blocks(content: bytes, encoding: str | None, max_cells: int) -> Iterator[np.ndarray]:
-    """Yield the rows of a separated-values file, a block at a time."""
-    encoding = (
-        encoding
-        or chardet.detect(
-            content,
-            max_bytes=len(content) + 1,
-            encoding_era=chardet.EncodingEra.MODERN_WEB,
-            prefer_superset=True,
-        )["encoding"]
-    )
-    if encoding is None:
+def _encoding(content: bytes) -> str:
+    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS)["encoding"]
+    if found is None:
         raise ValueError("this is not a CSV, TSV or xlsx file.")
+    return found
+
+
+def _text_blocks(content: bytes, encoding: str, max_cells: int) -> Iterator[np.ndarray]:
+    """Yield the rows of a separated-values file, a block at a time."""
     try:
         text = io.TextIOWrapper(io.BytesIO(content), encoding)
     except LookupError:

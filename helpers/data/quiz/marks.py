@@ -100,7 +100,9 @@ def grade(marks: Marks, table: Table, full_marks: str) -> np.ndarray:
     if marks.response is not None:
         _tell_skipped_from_wrong(state, marks, table)
     if waiting := np.count_nonzero((state == UNMARKED) & (full != 0)):
-        table.notes.append(f"Left out as not marked, or not shown to the student: {counted(waiting, 'cell')}.")
+        table.notes.append(
+            f"Not shown to the student or not yet marked, and so never counted as wrong: {counted(waiting, 'cell')}."
+        )
     state[full == 0] = UNMARKED
     for odd, what in (
         (points < 0, "below zero, counted as wrong"),

@@ -93,7 +93,7 @@ def google_forms(table: Table) -> Marks:
 
 def microsoft_forms(table: Table) -> Marks:
     table.assign(table.having("id"), "other")  # it numbers the responses, not the students
-    return _form("Microsoft Forms export", table, MICROSOFT_EXTRA, r"^-?\d[\d.,]*$")
+    return _form("Microsoft Forms export", table, MICROSOFT_EXTRA, r"(?i)^(-?\d[\d.,]*|true|false)$")
 
 
 def _companions(header: list[str], pattern: re.Pattern[str]) -> dict[str, dict[int, int]]:

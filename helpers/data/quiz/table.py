@@ -36,9 +36,14 @@ class Table:
 
     @classmethod
     def of(cls, cells: Cells, named: dict[str, str], ignore: list[str]) -> "Table":
-        notes = [f"The workbook has several sheets; “{cells.sheet}” was read (--sheet chooses another)."]
-        roles = roles_of(cells.header, named, ignore)
-        return cls(cells.header, cells.rows, cells.numbers, roles, notes if cells.sheet else [])
+        table = cls(cells.header, cells.rows, cells.numbers, roles_of(cells.header, named, ignore))
+        if cells.sheet:
+            table.notes.append(f"The workbook has several sheets; “{cells.sheet}” was read (--sheet chooses another).")
+        if cells.guessed_encoding:
+            table.notes.append(
+                f"The text was read as {cells.guessed_encoding}. If names look garbled, give --encoding."
+            )
+        return table
 
     def having(self, *roles: str) -> list[int]:
         """The columns with these roles, the best first."""

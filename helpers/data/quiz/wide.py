@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,7 +22,7 @@ NAME_THE_COLUMNS = "If each row is one answer, name its columns with --student, 
 def transposed(cells: Cells) -> Cells:
     """Turn a table with a row for each question. Messages then count its columns as rows."""
     rows = np.column_stack([np.array(cells.header[1:], dtype=object), cells.rows[:, 1:].T])
-    return Cells(["student", *cells.rows[:, 0]], rows, np.arange(2, len(rows) + 2), cells.sheet)
+    return replace(cells, header=["student", *cells.rows[:, 0]], rows=rows, numbers=np.arange(2, len(rows) + 2))
 
 
 def wide_table(table: Table, key: list[str] | dict[str, str] | None, rows_are_known: bool) -> Marks:

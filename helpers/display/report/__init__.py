@@ -1,0 +1,1 @@
+"""The teacher's report: a page and two spreadsheets."""
