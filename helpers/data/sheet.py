@@ -232,14 +232,22 @@ def _tidy(text: str) -> str:
     return sys.intern(" ".join(unicodedata.normalize("NFC", text).replace("\ufeff", "").split()))
 
 
-def _header_row(filled: np.ndarray) -> int:
+def _header_row(head: np.ndarray) -> int:
     """The first row that spans the table. A title or a note fills only a cell or two."""
+    filled = head != ""
     rows = np.flatnonzero(filled.any(axis=1))
     if not len(rows):
         raise ValueError("the file is empty.")
     used = np.flatnonzero(filled[rows[len(rows) // 2 :]].any(axis=0))
     used = used[1:] if len(used) > 1 else used  # the column of row names may have no heading
-    return int(np.argmax(filled[:, used].mean(axis=1) > 0.5))
+    spanning = np.flatnonzero(filled[:, used].mean(axis=1) > 0.5)
+    if len(spanning) > 2 and not filled[spanning[0] + 1].any():
+        # A title with commas in it spans a narrow table. Then come an empty row, words alone, and numbers.
+        second, third = (list(filter(None, head[i])) for i in spanning[1:3])
+        names = len(set(second)) == len(second) and all(name[0].isalpha() for name in second)
+        if names and any(map(_WITH_POINT.fullmatch, third)):
+            return int(spanning[1])
+    return int(spanning[0] if len(spanning) else rows[0])
 
 
 def _table(
@@ -247,7 +255,7 @@ def _table(
 ) -> tuple[list[str], np.ndarray, np.ndarray]:
     first = next(blocks, np.empty((0, 0), dtype=object))
     head = per_value(_tidy, first[: 2 * HEAD_ROWS])
-    top = _header_row(head != "")
+    top = _header_row(head)
     header = list(head[top])
     columns = sorted({*keep(header), *(j for j, name in enumerate(header) if not name)})
     rows = np.concatenate([per_value(_tidy, b[:, columns]) for b in chain([first[top + 1 :]], blocks)])

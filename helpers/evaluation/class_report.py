@@ -21,7 +21,7 @@ from helpers.evaluation.class_report_flags import (
 )
 from helpers.models.irt import IRT
 
-LIMITS = Limits(file_bytes=100_000_000, cells=20_000_000, students=50_000, questions=5_000, answers=5_000_000)
+LIMITS = Limits(file_bytes=100_000_000, cells=15_000_000, students=50_000, questions=5_000, answers=3_000_000)
 FEWEST_QUESTIONS = 4  # a student, for a model
 ANSWERS_FOR_SLOPES = 200  # a question, before its own slope is trusted to weigh students' answers
 DOING_WELL = 0.7  # a student with this share right is not said to need help, however strong the class

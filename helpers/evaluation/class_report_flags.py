@@ -40,19 +40,21 @@ def _shifted(r: np.ndarray, by: np.ndarray) -> np.ndarray:
 
 
 def miskeyed(student: np.ndarray, question: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Which questions stronger students do worse on, for students and questions numbered from 0.
+    """Which questions stronger students do worse on. Ids count from 0.
 
-    r must be below −0.1, and below 0 by more than a standard error. Such a question blurs everyone's rest
-    score, so the worst leave the rest and the others are judged again.
+    r must be below −0.1, and below 0 by more than a standard error. Such a
+    question blurs everyone's rest score, so the worst leave the rest and the
+    others are judged again. The majority always stay: they set the direction.
     """
     trusted = np.ones(question.max() + 1, dtype=bool)
-    while trusted.sum() > max(2, len(trusted) / 2 + 1):  # the majority sets the direction
+    while trusted.sum() > max(2, len(trusted) / 2 + 1):
         r, error = correlations(question, y, rest_scores(student, question, y, trusted))
         ceiling = _shifted(r, error)
         suspects = np.flatnonzero(trusted & (r < -0.1) & (ceiling < 0))
         if not len(suspects):
             break
-        trusted[suspects[np.argsort(ceiling[suspects])][: 1 + len(trusted) // 50]] = False
+        worst_first = suspects[np.argsort(ceiling[suspects])]
+        trusted[worst_first[: 1 + len(trusted) // 50]] = False
     return ~trusted
 
 

@@ -190,6 +190,23 @@ def test_a_summary_row_is_no_student(read, label, summary):
     assert noted(quiz, r"1 row of averages or totals \(row 16\)")
 
 
+def test_figures_on_the_class_above_and_below_the_students(read):
+    header, *rows = wide()
+    below = [["Hajonta", *np.nanstd(Y, axis=0).round(3)], ["Vastauksia", *(~np.isnan(Y)).sum(axis=0)]]
+    assert_planted(read([header, ["Keskiarvo", *np.nanmean(Y, axis=0).round(2)], *rows, *below]))
+
+
+def test_names_and_topics_that_look_like_labels(read):
+    names = [*NAMES[:2], "Max", "Sum", "Mean", "Key", *NAMES[6:]]
+    rows = [[name, *row[1:]] for name, row in zip(names, wide()[1:], strict=True)]
+    assert_planted(read([["name", "Area", "Mean", "Ratio", "Points", "Percent", "Angles"], *rows]), names=names)
+    assert_planted(read([["name", "Q1", "Retry - Q1", "Q1 [b]", "4: add", "5", "Q6"], *rows]), names=names)
+
+
+def test_an_address_that_the_whole_class_used_tells_nobody_apart(read):
+    assert_planted(read(with_column(wide(), "email", ["teacher@example.org"] * 14)))
+
+
 def test_other_columns_are_left_out_and_named(read):
     rows = with_column(with_column(wide(), "Gender", [0, 1] * 7), "Height", range(150, 164))
     quiz = read(with_column(rows, "Bus", [0, 1] * 7), ignore=["bus"])
@@ -322,6 +339,10 @@ def test_options_settle_what_the_file_does_not_say(read):
         (wide("T", "F"), {}, "--key"),
         (wide(3, 1), {}, "--key.*--full-marks"),
         (wide(1, 0, 9), {}, "holds 9"),
+        (with_column(wide(), "How old are you?", [13, 14] * 7), {}, "holds 14.*--ignore"),
+        (wide(1, 0, -99), {}, "holds -99"),
+        ([wide()[0], *([name, *np.roll([0, 1, 2, 3, 1, 2], i)] for i, name in enumerate(NAMES))], {}, "0 to 3.*--key"),
+        (list(zip(["", *TITLES], *wide()[1:], strict=True)), {}, "--rows questions"),
         (wide("A", "C"), {"key": "AB"}, "2 answers for 6 questions"),
         (wide("A", "C"), {"key": "111111"}, "no answer matches"),
         ([*wide(), ["Al", 1, 0, "l", 1, 1, 0]], {}, "row 16, question “Q3”, holds “l”"),

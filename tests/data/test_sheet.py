@@ -44,7 +44,9 @@ def test_an_accent_far_into_the_file_and_a_named_encoding(tmp_path):
 
 
 @pytest.mark.parametrize("separator", [";", "\t", "|"])
-@pytest.mark.parametrize("above", ["", "Marks\n\n", "Course:{0}Maths\nTerm:{0}2\n\n", "sep={0}\n"])
+@pytest.mark.parametrize(
+    "above", ["", "Marks\n\n", "Course:{0}Maths\nTerm:{0}2\n\n", "sep={0}\n", "Maths{0} 8B{0} March\n\n"]
+)
 def test_separators_titles_and_empty_rows(tmp_path, separator, above):
     lines = [separator.join(f" {cell} " for cell in row) for row in ROWS]
     text = above.format(separator) + "\n".join([*lines[:2], "", *lines[2:], separator * 2, ""])

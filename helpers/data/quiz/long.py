@@ -75,6 +75,7 @@ def _require_students(table: Table) -> None:
         raise ValueError(
             "it has a row for each answer, but no column is headed as the student. Name it with --student."
         )
+    table.set_aside((table.rows != "").sum(axis=1) == 1, "row", " with only one cell filled")
     if (nameless := (table.rows[:, columns] == "").all(axis=1)).any():
         raise ValueError(
             f"row {table.numbers[nameless][0]} has an answer but no student. Fill it in, or delete the row."

@@ -51,7 +51,7 @@ def numbers(texts: object) -> np.ndarray:
 
 
 def word(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold().rstrip(".\ufe0f")
+    return unicodedata.normalize("NFKC", text).casefold().removeprefix("'").rstrip(".\ufe0f")
 
 
 def _split(text: str) -> tuple[str, str]:
@@ -127,6 +127,11 @@ def _given_full_marks(option: str, questions: list[str]) -> np.ndarray:
 def _highest_marks(marks: Marks, table: Table, points: np.ndarray) -> np.ndarray:
     """Take each question's highest mark for its full marks, unless the numbers may be something else."""
     typed = marks.layout != "Microsoft Forms export"  # by hand, or by an unknown program
+    if typed and np.nanmin(points) < -max(np.nanmax(points), 1):
+        raise ValueError(
+            f"{_cell(marks, table, int(np.nanargmin(points)))} holds {np.nanmin(points):g}. If that means "
+            "unanswered, empty those cells. If it is a penalty, give --full-marks."
+        )
     if np.nanmax(points) <= 0 or (np.nanmax(points) == 1 and (typed or not (points % 1 > 0).any())):
         return np.ones(len(marks.questions))
     top = np.zeros(len(marks.questions))
@@ -136,19 +141,22 @@ def _highest_marks(marks: Marks, table: Table, points: np.ndarray) -> np.ndarray
     second = np.zeros_like(top)
     np.fmax.at(second, marks.question[~at_top], points[~at_top])
     if typed:
-        if np.nanmin(points) >= 1 and second.any():
+        if (np.nanmin(points) >= 1 and second.any()) or (top.min() == top.max() >= 3 and second.all()):
             raise ValueError(
-                "no cell is 0, so the numbers could be points or the options that students chose. "
-                "For options, give the right ones with --key. For points, give --full-marks."
+                f"its numbers, {np.nanmin(points):g} to {top.max():g}, could be points or the options that students "
+                "chose. For options, give the right ones with --key. For points, give --full-marks."
             )
         alone = np.bincount(marks.question[at_top], minlength=len(top)) == 1
         stray = (top > 1) & (second == 1) & ((top > 2) | alone)  # a slip such as 11, or a code such as 9
+        lowest = top.copy()
+        np.fmin.at(lowest, marks.question, points)
+        stray |= (lowest > 1) & (second > 0) & (np.median(top) == 1)  # an age, say, among ones and zeros
         if (stray := stray | ((second > 0) & (top >= 9 * second))).any():
             k = int(np.argmax(at_top & stray[marks.question]))
             raise ValueError(
                 f"{_cell(marks, table, k)} holds {points[k]:g}, and its next highest mark is "
                 f"{second[marks.question[k]]:g}. If that is a slip or means unanswered, correct or empty the cell. "
-                "If it is points, give --full-marks."
+                "If it is points, give --full-marks. If the column is no question, use --ignore."
             )
     worths = ", ".join(f"{full:g} for {counted(n, 'question')}" for full, n in Counter(top.tolist()).most_common(5))
     table.notes.append(

@@ -24,12 +24,13 @@ MICROSOFT_EXTRA = re.compile(r"(?P<kind>[^-–]{1,25}) [-–] (?P<question>.+)")
 
 def platform(header: list[str]) -> Callable[[Table], Marks] | None:
     """The reader for the program that wrote this header, if it is one of the four."""
-    if any(map(CANVAS_QUESTION.fullmatch, header)) and not np.isnan(numbers(header)).all():
+    # A plain table may have a heading or two of such a shape by chance.
+    few = max(1, sum(not words.role(heading)[0] for heading in header) / 4)
+    if sum(map(bool, map(CANVAS_QUESTION.fullmatch, header))) >= few and not np.isnan(numbers(header)).all():
         return canvas
-    if _companions(header, GOOGLE_EXTRA):
-        return google_forms
-    if _companions(header, MICROSOFT_EXTRA):
-        return microsoft_forms
+    for extra, reader in ((GOOGLE_EXTRA, google_forms), (MICROSOFT_EXTRA, microsoft_forms)):
+        if sum(map(len, _companions(header, extra).values())) >= few:
+            return reader
     if any(map(MOODLE_QUESTION.fullmatch, header)) and any(map(MOODLE_GRADE.fullmatch, header)):
         return moodle
     return None

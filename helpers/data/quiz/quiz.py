@@ -26,6 +26,11 @@ class Limits:
                     f"it has {count:,} {what}, and the limit is {getattr(self, what):,}. Split it into parts."
                 )
 
+    def require_rows(self, rows: int, of: str) -> None:
+        """The same test before any work is done, with room for rows that will be set aside."""
+        if rows > 1.1 * getattr(self, of) + 100:
+            raise ValueError(f"it has {rows:,} rows, and the limit is {getattr(self, of):,} {of}. Split it into parts.")
+
 
 @dataclass(frozen=True)
 class Quiz:

@@ -59,6 +59,7 @@ def read_quiz(
     try:
         one_answer_a_row = is_long(cells.header)
         table = Table.of(wide.transposed(cells) if rows == "questions" else cells, named, ignored)
+        limits.require_rows(len(table.rows), "answers" if one_answer_a_row else "students")
         del cells  # so that rows set aside free their memory
         table.drop_summaries()
         students.find_by_content(table)

@@ -48,6 +48,10 @@ def identify(table: Table) -> tuple[np.ndarray, list[str]]:
             name = np.where((first == "") & (last == ""), name, per_value(str.strip, first + " " + last))
         else:  # "Name" beside "Surname" or "Vorname" is the other half of it
             name = per_value(str.strip, first + " " + name + " " + last)
+    for j in table.having("student id", "email", "id"):
+        filled = table.rows[:, j] != ""
+        if 2 * len(set(table.rows[filled, j])) < len(set(name[filled])):
+            table.roles[j] = "other"  # a class's code, or the address of the teacher whose computer they used
     key = _first_filled(table, table.having("student id", "email", "id"))
     key = np.where(key == "", name, key)
     if (nameless := key == "").any():

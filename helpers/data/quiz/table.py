@@ -82,6 +82,7 @@ class Table:
     def take_row(self, role: str) -> np.ndarray | None:
         """Remove and return the row that is labelled as the key, or as the full marks."""
         labelled = self._labelled(lambda text: words.role(text)[0] == role)
+        labelled[2:-4] = False  # among the students, Key is a name
         if labelled.sum() != 1 or len(self.rows) == 1:
             return None
         row = self.rows[labelled][0]
@@ -92,6 +93,8 @@ class Table:
     def drop_summaries(self) -> None:
         self.set_aside((self.rows[:, :3] == self.header[:3]).all(axis=1), "row", " repeating the header")
         summary = self._labelled(lambda text: words.SUMMARY_ROW.fullmatch(words.plain(text)))
+        names = np.flatnonzero(summary)[np.isin(self.rows[summary], ("Sum", "Mean")).any(axis=1)]
+        summary[names] = len(names) <= 2 and names >= len(summary) - 4  # anywhere else, these are people
         self.set_aside(summary, "row", " of averages or totals")
 
     def _labelled(self, is_label: Callable[[str], object]) -> np.ndarray:

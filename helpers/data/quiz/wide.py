@@ -28,7 +28,7 @@ def transposed(cells: Cells) -> Cells:
 def wide_table(table: Table, key: list[str] | dict[str, str] | None, rows_are_known: bool) -> Marks:
     if len(table.header) > 3 and {*table.header[1:]} <= {"0", "1", ""}:
         raise ValueError("its first row holds marks. Add a header row that names the questions.")
-    if not rows_are_known and (table.roles[0] == "question" or table.mostly(0, f"(?i)^{NUMBERED.pattern}$")):
+    if not rows_are_known and (table.roles[0] == "question" or table.mostly(0, rf"(?i)^{NUMBERED.pattern}$|\?$")):
         raise ValueError(
             "its first column looks like questions. If each row is a question and each column a student, give "
             f"--rows questions; for the reverse, --rows students. {NAME_THE_COLUMNS}"
@@ -38,7 +38,8 @@ def wide_table(table: Table, key: list[str] | dict[str, str] | None, rows_are_kn
     if key is not None or key_row is not None:
         columns = _keyed_columns(table, titled, key, key_row)
     else:
-        _drop_unlabelled_summary(table)
+        _drop_unlabelled_summaries(table)
+        _reconsider_headings(table, titled)
         columns = _marked_columns(table, titled)
     if len(columns) < 2:
         raise ValueError(
@@ -102,7 +103,7 @@ def _marked_columns(table: Table, titled: set[int]) -> list[int]:
             sure.append(j)
         elif 0 in values and j > 0:
             numeric.append(j)
-    if len(answers) > 1 or titled & {*answers}:
+    if titled & {*answers} or (len(answers) > 1 and not titled):
         example = next(text for text in table.rows[:, answers[0]] if text)
         raise ValueError(
             f"{quoted([table.header[j] for j in answers], 3)} hold{'s' * (len(answers) == 1)} answers such as "
@@ -122,21 +123,34 @@ def _marked_columns(table: Table, titled: set[int]) -> list[int]:
     return [j for j in columns if j not in totals]
 
 
-def _drop_unlabelled_summary(table: Table) -> None:
-    """Drop last rows that are the means or sums of those above, under whatever label."""
-    columns = table.having("")
-    if len(table.rows) < 5 or len(columns) < 2:
+def _reconsider_headings(table: Table, titled: set[int]) -> None:
+    """Where questions are headed by topic, “Mean” or “Time” over ones and zeros is a question too."""
+    by_topic = 2 * len(titled) < len(table.having(""))
+    for j in table.having("total", "mark", "time", "question", "full marks", "other"):
+        points = parse(table.rows[:, j])[0]
+        if j not in titled and set(points[~np.isnan(points)]) in ({0, 1}, {1}):
+            table.roles[j] = "" if by_topic and table.roles[j] != "other" else "ignored"
+
+
+def _drop_unlabelled_summaries(table: Table) -> None:
+    """Drop first and last rows that, whatever their label, hold figures on the class and not a student's marks."""
+    columns, n = table.having(""), len(table.rows)
+    if n < 5 or len(columns) < 2:
         return
-    points = parse(table.rows[:, columns].ravel())[0].reshape(len(table.rows), -1)
-    for first in range(len(points) - 3, len(points)):
-        above, last = points[:first], points[first]
-        sums, counts = np.nansum(above, axis=0), np.maximum((~np.isnan(above)).sum(axis=0), 1)
-        new = ~np.isnan(last) & ~(above == last).any(axis=0)  # a student's marks are ones that others have too
-        summaries = (sums, sums / counts, sums / first, 100 * sums / counts)
-        fits = np.any([np.isclose(last, summary, rtol=0.02, atol=0.051) for summary in summaries], axis=0)
-        if first >= 4 and (new & fits).sum() >= max(2, 0.6 * (~np.isnan(last)).sum()):
-            table.set_aside(np.arange(len(points)) >= first, "row", " of averages or totals")
-            return
+    points = parse(table.rows[:, columns].ravel())[0].reshape(n, -1)
+    middle = points[2:-4]
+    usual = np.unique(middle[~np.isnan(middle)])
+    summary = np.zeros(n, dtype=bool)
+    for i in (0, 1, *range(max(n - 4, 2), n)):
+        others = points[2:] if i < 2 else points[:i][~summary[:i]]
+        sums, counts = np.nansum(others, axis=0), np.maximum((~np.isnan(others)).sum(axis=0), 1)
+        figures = (sums, sums / counts, sums / max(len(others), 1), 100 * sums / counts)
+        odd = np.any([np.isclose(points[i], figure, rtol=0.02, atol=0.051) for figure in figures], axis=0)
+        if len(middle) >= 4 and 0 < len(usual) <= 3:  # among plain marks, any other kind of figure stands out
+            odd |= (points[i] % 0.5 > 0) | (points[i] > 2 * max(usual[-1], 1))
+        odd &= ~(others == points[i]).any(axis=0)
+        summary[i] = len(others) >= 4 and odd.sum() >= max(2, 0.6 * (~np.isnan(points[i])).sum())
+    table.set_aside(summary, "row", " of averages or totals")
 
 
 def _find_students(table: Table, rows_are_known: bool) -> None:

@@ -43,12 +43,12 @@ def one_scale(report: ClassReport) -> Figure:
     rows = [", ".join(names[questions == level]) for level in LEVELS]
     if max(map(len, rows)) <= LINE:
         for level, row in zip(LEVELS, rows, strict=True):
-            right.text(0.03, level, in_plot(row), va="center", size=11, backgroundcolor="white")
-        right.set(xticks=[], xlim=(0, 1), xlabel="Questions, the hardest at the top")
+            right.text(0.03, level, in_plot(row), va="center", size=11, bbox={"color": "white", "pad": 1})
+        right.set(xticks=[], xlim=(0, 1), xlabel="Questions (hardest at the top)")
         right.spines["bottom"].set_visible(False)
     else:
         right.barh(LEVELS, [np.sum(questions == level) for level in LEVELS], height=0.4, color=ORANGE)
-        right.set(xlabel="Number of questions, the hardest at the top")
+        right.set(xlabel="Questions (hardest at the top)")
         right.xaxis.set_major_locator(MaxNLocator(4, integer=True))
     for ax in (left, right):
         ax.grid(False)
