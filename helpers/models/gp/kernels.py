@@ -1,0 +1,54 @@
+"""How alike two questions are, from who was asked them and from their subjects. No mark is used."""
+
+from collections.abc import Hashable, Iterable, Sequence
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import eigh
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.preprocessing import normalize
+
+from helpers.models.response import Answers, Matrix
+
+# These three were chosen by cross-validation on the Eedi training answers.
+RANK = 100
+BUSY_DISCOUNT = 0.3  # sharing a student who answered everything says little about two questions
+NEIGHBOURLINESS = 10
+SHARPNESS = (1, 3, 10)  # one kernel for each; the evidence decides how much of each to use
+
+
+def embedding(answers: Answers) -> Matrix:
+    """(questions, ≤ RANK): unit vectors that point the same way for questions which the same students were asked."""
+    asked = answers.total(1.0).sign()
+    weighted = normalize(asked.T @ sparse.diags_array(asked.sum(axis=1) ** -BUSY_DISCOUNT)).astype(np.float32)
+    wide = weighted.shape[0] < weighted.shape[1]  # a truncated SVD, from the smaller of the two Gram matrices
+    gram = (weighted @ weighted.T if wide else weighted.T @ weighted).toarray()
+    values, vectors = eigh(gram, subset_by_index=(max(0, len(gram) - RANK), len(gram) - 1))
+    return normalize(vectors * np.sqrt(np.maximum(values, 0)) if wide else weighted @ vectors)
+
+
+def closeness(directions: Matrix, sharpness: float) -> Matrix:
+    """exp(sharpness · (cosine − 1)): the Gaussian kernel, for unit vectors."""
+    kernel = np.exp(sharpness * (directions @ directions.T - 1))
+    np.fill_diagonal(kernel, 1)
+    return kernel
+
+
+def quiz_directions(answers: Answers) -> Matrix:
+    """Move each question to the mean of its neighbours: one question's audience is noisy, and a quiz's less so."""
+    directions = embedding(answers)
+    weights = closeness(directions, NEIGHBOURLINESS)
+    np.fill_diagonal(weights, 0)
+    np.fill_diagonal(weights, weights.max(axis=1) + 1e-9)  # it counts as much as its nearest neighbour
+    return normalize(weights @ directions)
+
+
+def subject_kernel(subjects: Sequence[Iterable[Hashable]]) -> Matrix:
+    """The cosine between questions' subjects, with rare subjects weighted more."""
+    names = [[str(subject) for subject in listed] for listed in subjects]
+    kernel = np.zeros((len(names), len(names)), np.float32)
+    if any(names):
+        tagged = TfidfVectorizer(analyzer=list, binary=True, dtype=np.float32).fit_transform(names)
+        kernel = tagged @ tagged.T.toarray()
+    np.fill_diagonal(kernel, 1)
+    return kernel

@@ -1,0 +1,38 @@
+"""What to expect of a question before its answers are seen, learned from the other questions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from helpers.models.irt.em import SLOPE
+from helpers.models.response import Matrix, Vector
+
+# A typical quiz, in (a, d, g). It counts for a few questions, so it matters only where there are few.
+TYPICAL_MEAN = np.array([1.1, 0.0, -1.7])
+TYPICAL_SD = np.array([0.5, 1.5, 0.6])
+TYPICAL_WEIGHT = np.array([2.0, 1.0, 10.0]), np.array([6.0, 3.0, 30.0])  # on the mean; on the spread
+TAILS = 5  # degrees of freedom of the slope's Student t: heavy enough for a mis-keyed question to go negative
+FLAT_SD = 30.0  # with no prior, this only keeps finite a question that everyone got right
+
+
+@dataclass(frozen=True)
+class Prior:
+    mean: Vector
+    sd: Vector
+    heavy_tailed: bool
+
+    def precision(self, items: Matrix) -> Matrix:
+        """(questions, parameters): how hard each is pulled toward the mean. An outlying slope is pulled less."""
+        precision = np.tile(self.sd**-2.0, (len(items), 1))
+        if self.heavy_tailed:
+            precision[:, SLOPE] *= (TAILS + 1) / (TAILS + ((items[:, SLOPE] - self.mean[SLOPE]) / self.sd[SLOPE]) ** 2)
+        return precision
+
+    def refitted(self, items: Matrix, variance: Matrix, precision: Matrix) -> "Prior":
+        """MacKay's update: the spread of the estimates, over the number that the answers have really pinned down."""
+        free = len(self.mean)
+        mean, sd, on_mean, on_sd = (values[:free] for values in (TYPICAL_MEAN, TYPICAL_SD, *TYPICAL_WEIGHT))
+        weight, pinned = precision * self.sd**2, (1 - variance * precision).sum(axis=0)
+        pull = (weight * (items - self.mean)).sum(axis=0) + on_mean * (mean - self.mean)
+        spread = ((weight * (items - self.mean) ** 2).sum(axis=0) + on_sd * sd**2) / (pinned + on_sd)
+        return Prior(self.mean + pull / (weight.sum(axis=0) + on_mean), np.sqrt(spread), self.heavy_tailed)
