@@ -1,0 +1,71 @@
+"""`SVM` against `SVC` and scikit-learn-intelex: fit, then predict rows that were held out."""
+
+from collections.abc import Iterator
+from functools import partial
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+from sklearn.datasets import load_breast_cancer, load_digits, load_iris, make_classification
+from sklearn.model_selection import train_test_split
+from sklearn.preprocessing import scale
+from sklearn.svm import SVC
+
+from benchmarks.case import Case
+from helpers.models.svm import SVM
+
+Problem = tuple[str, np.ndarray, np.ndarray, dict[str, Any]]
+
+
+def generated(rows: int, columns: int, classes: int = 2, noise: float = 0.01, seed: int = 0) -> tuple:
+    """Clusters with a share of random labels; `rows` of them are for training."""
+    X, y = make_classification(
+        rows * 5 // 4,
+        columns,
+        n_informative=min(columns - 2, 30),
+        n_classes=classes,
+        flip_y=noise,
+        random_state=seed,
+    )
+    return scale(X), y
+
+
+def problems() -> Iterator[Problem]:
+    """Name, features, labels, and the settings that differ from C = 1.5 with an RBF kernel."""
+    cancer, diagnosis = load_breast_cancer(return_X_y=True)
+    yield "small: Iris", *load_iris(return_X_y=True), {"kernel": "linear"}
+    yield "small: breast cancer", scale(cancer), diagnosis, {}
+    yield "small: breast cancer", scale(cancer), diagnosis, {"kernel": "linear"}
+    yield "wide", *generated(500, 5000), {}
+    yield "wide", *generated(3000, 500), {}
+    yield "noisy", *generated(8000, 10, noise=0.2), {}
+    yield "noisy", *generated(20000, 20, noise=0.1), {}
+    yield "noisy", *generated(5000, 20, noise=0.1), {"kernel": "linear"}
+    yield "many-class: digits", *load_digits(return_X_y=True), {}
+    yield "many-class", *generated(10000, 16, classes=26), {}
+
+
+def fit_and_predict(model: type, settings: dict[str, Any], X: Any, y: Any, held_out: Any) -> np.ndarray:
+    """What is timed."""
+    return model(**settings).fit(X, y).predict(held_out)
+
+
+def cases() -> Iterator[Case]:
+    """Every contender gets the same arrays, `tol=1e-3` and a cache of 200 MB."""
+    models = {"ours": SVM, "SVC": SVC}
+    if find_spec("sklearnex"):
+        from sklearnex.svm import SVC as IntelSVC
+
+        models["scikit-learn-intelex"] = IntelSVC
+    for name, features, labels, changes in problems():
+        X, held_out, y, truth = train_test_split(features, labels, test_size=0.2, random_state=0)
+        settings = {"C": 1.5, "kernel": "rbf", "tol": 1e-3, "cache_size": 200} | changes
+        yield Case(
+            job="SVM fit and predict",
+            shape=f"{name}, {len(X):,} × {X.shape[1]:,}, {len(set(y))} classes, "
+            f"{settings['kernel']}, C = {settings['C']:g}",
+            runs={peer: partial(fit_and_predict, model, settings, X, y, held_out) for peer, model in models.items()},
+            measure="held-out accuracy",
+            quality=lambda predicted, truth=truth: float(np.mean(predicted == truth)),
+            rounds=5 if len(X) < 3000 else 3,
+        )

@@ -1,0 +1,106 @@
+"""Split an ordinary table, and turn it into numbers with nothing learnt from the rows held out."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
+from sklearn.impute import SimpleImputer
+from sklearn.metrics import mean_absolute_error, mean_squared_error, r2_score
+from sklearn.model_selection import ShuffleSplit, StratifiedShuffleSplit, TimeSeriesSplit
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+from helpers.data.tables import FEWEST_IN_CLASS, Table
+from helpers.evaluation.parallel import parallel_map
+
+MOST_CATEGORIES = 20  # columns for one text column; the rarest categories share the last
+MOST_MULTIPLIED = 20  # columns whose products are added
+
+
+class Fold(NamedTuple):
+    """Rows to fit on and rows to score, as numbers, with the names of their columns."""
+
+    X: np.ndarray
+    y: np.ndarray
+    X_test: np.ndarray
+    y_test: np.ndarray
+    names: list[str]
+
+
+def prepare(train: Table, test: Table, scale: bool = True) -> Fold:
+    """Fill empty numbers with the median, standardise them if asked, and give each category a 0/1 column."""
+    numeric = train.X.dtypes.map(pd.api.types.is_numeric_dtype).to_numpy(bool)
+    numbers = make_pipeline(
+        SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler() if scale else "passthrough"
+    )
+    text = OneHotEncoder(handle_unknown="infrequent_if_exist", max_categories=MOST_CATEGORIES, sparse_output=False)
+    steps = ColumnTransformer([("numbers", numbers, numeric), ("text", text, ~numeric)]).fit(train.X)
+    names = [name.split("__", 1)[1].replace("_infrequent_sklearn", "_other") for name in steps.get_feature_names_out()]
+    return Fold(steps.transform(train.X), train.y.to_numpy(), steps.transform(test.X), test.y.to_numpy(), names)
+
+
+def with_products(fold: Fold) -> Fold:
+    """Add squares and products, of the columns most correlated with y if there are many, and standardise."""
+    strength = np.abs((fold.y - fold.y.mean()) @ StandardScaler().fit_transform(fold.X))
+    chosen = np.sort(np.argsort(-strength, kind="stable")[:MOST_MULTIPLIED])
+    a, b = (chosen[index] for index in np.triu_indices(len(chosen)))
+    X, X_test = (np.hstack([part, part[:, a] * part[:, b]]) for part in (fold.X, fold.X_test))
+    scaler = StandardScaler().fit(X)
+    names = [f"{fold.names[i]}²" if i == j else f"{fold.names[i]} × {fold.names[j]}" for i, j in zip(a, b, strict=True)]
+    return Fold(scaler.transform(X), fold.y, scaler.transform(X_test), fold.y_test, fold.names + names)
+
+
+def splits(table: Table, splitter: Any) -> list[tuple[Table, Table]]:
+    """The training and held-out rows of each of a scikit-learn splitter's splits."""
+    return [(table.rows(seen), table.rows(unseen)) for seen, unseen in splitter.split(table.X, table.y)]
+
+
+def folds(table: Table, splitter: Any, scale: bool = True) -> list[Fold]:
+    """Each split, prepared on its own training rows."""
+    return [prepare(train, test, scale) for train, test in splits(table, splitter)]
+
+
+def shuffled_split(table: Table, share: float, stratify: bool = False) -> tuple[Table, Table]:
+    """Hold out a random share of the rows: those that `train_test_split` picks with seed 42."""
+    splitter = StratifiedShuffleSplit if stratify else ShuffleSplit
+    return splits(table, splitter(1, test_size=share, random_state=42))[0]
+
+
+def last_fifth(table: Table, gap: int) -> tuple[Table, Table]:
+    """Hold out the last fifth of the rows, and drop the `gap` before them, whose targets lie in that period."""
+    return splits(table, TimeSeriesSplit(4, gap=gap))[-1]
+
+
+def sample(table: Table, most: int, keep_classes: bool = False) -> Table:
+    """About `most` rows in a seeded random order, with enough of each class to split if `keep_classes`."""
+    shuffled = table.rows(np.random.default_rng(0).permutation(len(table.y)))
+    chosen = np.arange(len(table.y)) < most
+    if keep_classes:
+        chosen |= shuffled.y.groupby(shuffled.y).cumcount().to_numpy() < FEWEST_IN_CLASS
+    notes = () if chosen.all() else (f"Of {len(chosen):,} rows, a random {chosen.sum():,} are used (“max_rows”).",)
+    return shuffled.rows(chosen)._replace(notes=table.notes + notes)
+
+
+def two_classes(table: Table) -> Table:
+    """The rows of the two most common classes; of equals, the last by name."""
+    return table.rows(table.y.isin(table.y.value_counts().sort_index().nlargest(2, keep="last").index))
+
+
+def accuracies(models: Sequence[Any], parts: Iterable[Fold], training: bool = False) -> np.ndarray:
+    """A row a fold and a column a model: its accuracy on the rows held out, or on those that it was fitted on."""
+
+    def score(fold: Fold) -> list[float]:
+        classes, y = np.unique(fold.y, return_inverse=True)  # numbers are quicker to fit than text
+        X, truth = (fold.X, fold.y) if training else (fold.X_test, fold.y_test)
+        return [np.mean(classes[clone(model).fit(fold.X, y).predict(X)] == truth) for model in models]
+
+    return np.array(parallel_map(score, parts, "folds"))
+
+
+def errors(actual: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
+    """Mean squared error, the share of variance explained, and mean absolute error."""
+    metrics = {"mse": mean_squared_error, "r2": r2_score, "mae": mean_absolute_error}
+    return {name: float(metric(actual, predicted)) for name, metric in metrics.items()}

@@ -1,0 +1,91 @@
+"""The Lasso on many columns: descend on the few that matter, then check that the rest want to stay at zero."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from helpers.models.compiled import Indices, Matrix, Vector, compiled
+from helpers.models.lasso.descent import descend, duality_gap
+from helpers.models.lasso.gram import Gram
+from helpers.models.validation import require_finite
+
+FEW = 150  # with this many columns, all of G costs no more than choosing among them
+FIRST = 40  # columns brought in at a time, or half as many as have weights if that is more
+AHEAD = 12  # values of α solved between checks, since one matrix product checks them all
+NEAR = 0.95  # a column is worth bringing in when its correlation is this share of α
+
+
+class Path(NamedTuple):
+    """For each α: a row of weights, its duality gap and its sweeps. `history` is a lone α's gap by sweep."""
+
+    alphas: Vector
+    weights: Matrix
+    gaps: Vector
+    sweeps: Indices
+    history: Vector
+
+    @classmethod
+    def empty(cls, alphas: Vector, columns: int, max_iter: int) -> "Path":
+        """A path with nothing solved yet."""
+        count = len(alphas)
+        return cls(alphas, np.zeros((count, columns)), np.zeros(count), np.zeros(count, np.intp), np.empty(max_iter))
+
+    def part(self, span: slice) -> "Path":
+        """A view of some of the α."""
+        return Path(self.alphas[span], self.weights[span], self.gaps[span], self.sweeps[span], self.history)
+
+
+@compiled
+def certify(
+    weights: Matrix, correlations: Matrix, c: Vector, y_square: float, alphas: Vector, elsewhere: Vector, gaps: Vector
+) -> None:
+    """Fill in the duality gap of each α on the whole problem."""
+    for a in range(len(alphas)):
+        gaps[a] = duality_gap(weights[a], correlations[a], c, y_square, alphas[a], elsewhere[a])
+
+
+def solve_in_play(gram: Gram, path: Path, w: Vector, correlation: Vector, target: float) -> tuple[Matrix, Matrix]:
+    """Starting from w, the weights and correlations of the columns in play, a row for each α."""
+    weights, correlations = np.empty((2, len(path.alphas), len(w)))
+    problem = gram.G, gram.c, gram.y_square, path.alphas, target
+    state = w, correlation, gram.factor, np.empty((4, len(w)))
+    descend(*problem, *state, weights, correlations, path.sweeps, path.history)
+    return weights, correlations
+
+
+def newcomers(urge: Vector, alpha: float, most: int) -> Indices:
+    """The columns whose correlation comes near α or passes it; of more than `most`, the strongest."""
+    columns = (urge > NEAR * alpha).nonzero()[0]
+    return np.sort(columns[(-urge[columns]).argpartition(most)[:most]]) if len(columns) > most else columns
+
+
+def solve_path(gram: Gram, path: Path, target: float) -> None:
+    """Fill in `path`, whose α are positive and falling, each to a duality gap of `target`."""
+    (n, p), count = gram.X.shape, len(path.alphas)
+    if p <= FEW or p <= min(n, FEW * count**0.5):
+        gram.add_all()
+        path.weights[:], correlations = solve_in_play(gram, path, np.zeros(p), gram.c.copy(), target)
+        certify(path.weights, correlations, gram.c, gram.y_square, path.alphas, np.zeros(count), path.gaps)
+        return
+
+    done, w, correlation = 0, np.empty(0), np.empty(0)
+    outside = gram.elsewhere(np.empty((1, 0)))[0]
+    require_finite("X", np.vdot(outside, outside))
+    urge = np.abs(outside)
+    while done < count:
+        part = path.part(slice(done, done + AHEAD))
+        columns = newcomers(urge, part.alphas[-1], max(FIRST, int(np.count_nonzero(w)) // 2))
+        gram.add(columns)
+        w, correlation = np.append(w, np.zeros(len(columns))), np.append(correlation, outside[columns])
+        weights, correlations = solve_in_play(gram, part, w, correlation, target)
+        part.weights[:, gram.members] = weights
+
+        elsewhere = gram.elsewhere(weights)
+        sizes = np.abs(elsewhere)
+        certify(weights, correlations, gram.c, gram.y_square, part.alphas, sizes.max(axis=1), part.gaps)
+        finished = (part.gaps <= target) | (part.sweeps >= len(path.history))
+        passed = len(finished) if finished.all() else int(finished.argmin())
+        done += passed
+        resume = min(passed, len(finished) - 1)
+        w, correlation, outside = weights[resume], correlations[resume], elsewhere[resume]
+        urge = (sizes[resume:] * (part.alphas[-1] / part.alphas[resume:, None])).max(axis=0)

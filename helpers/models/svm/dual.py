@@ -1,0 +1,82 @@
+"""The dual problem of two classes, and its solution when the kernel matrix is small enough to hold."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from helpers.models.compiled import Indices, Matrix, Vector
+from helpers.models.newton import empty_factor, newton
+from helpers.models.svm.smo import extremes, smo
+
+
+class Dual(NamedTuple):
+    """The variables uᵢ = yᵢαᵢ, the residual r = y − Ku, and the box low ≤ u ≤ high."""
+
+    u: Vector
+    r: Vector
+    low: Vector
+    high: Vector
+
+    @classmethod
+    def at_zero(cls, y: Vector, C: float) -> "Dual":
+        """The starting point, for labels of +1 and −1."""
+        high = np.maximum(C * y, 0.0)
+        return cls(np.zeros(len(y)), y.copy(), high - C, high)
+
+    def part(self, rows: Indices) -> "Dual":
+        """A copy of the problem in these variables, with the others held still."""
+        return Dual(self.u[rows], self.r[rows], self.low[rows], self.high[rows])
+
+    def free(self) -> np.ndarray:
+        """Which variables are strictly inside the box: the points on the margin."""
+        return (self.low < self.u) & (self.u < self.high)
+
+    def violation(self) -> float:
+        """How far the optimum's condition is from holding: the steepest slope along any pair."""
+        _, top, bottom = extremes(*self)
+        return max(top - bottom, 0.0)
+
+
+class Search:
+    """What the parts of one solution share: the steps taken and allowed, and the largest α that makes sense."""
+
+    def __init__(self, limit: int, ceiling: float) -> None:
+        self.limit, self.ceiling = limit, ceiling
+        self.steps = 0
+        self.history: list[tuple[int, float]] = []
+
+    def require_separable(self, u: Vector) -> None:
+        """With a hard margin, the α of overlapping classes grow without end."""
+        if self.ceiling < np.inf and np.abs(u).max() >= self.ceiling:
+            raise ValueError(
+                "The classes are not separable with this kernel, or only by a margin too thin to compute, "
+                "so there is no hard margin (C=inf). Use a finite C, scale the features, or try kernel='rbf'."
+            )
+
+
+def solve_block(K: Matrix, dual: Dual, tol: float, search: Search) -> None:
+    """Run SMO. Whenever it has spent what a Newton step would cost and is not done, take that step."""
+    u, r, low, high = dual
+    diagonal, factor = K.diagonal().copy(), None
+    batch = len(u) // 2 + 100
+    while search.steps < search.limit:
+        allowed = min(batch, search.limit - search.steps)
+        taken = smo(K, diagonal, u, r, low, high, tol, allowed)
+        search.steps += taken
+        search.require_separable(u)
+        if taken < batch:
+            return
+        cost = np.count_nonzero(dual.free()) ** 3 // (8 * len(u))  # in SMO steps
+        if cost > batch:
+            batch *= 2
+            continue
+        factor = factor or empty_factor(len(u))
+        new = u.copy()
+        newton(K, new, r.copy(), low, high, True, factor)
+        change = new - u
+        fall = change @ K
+        if change @ (r - fall / 2) > 0:  # the gain; rounding can spoil a step where K is close to singular
+            u[:] = new
+            r -= fall
+        else:
+            factor, batch = None, 2 * batch

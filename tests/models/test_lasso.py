@@ -1,0 +1,163 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import linear_model
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.estimator_checks import check_estimator
+
+from helpers.models.lasso import Lasso, lasso_path
+
+pytestmark = pytest.mark.filterwarnings("error")
+shapes = pytest.mark.parametrize("shape", [(80, 10), (400, 200), (50, 400)], ids=["small", "tall", "wide"])
+
+
+def sample(rows=80, columns=10, seed=0):
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(rows, columns)) + random.normal(size=(rows, 1)) + 3
+    return X, X[:, :3] @ [3, -2, 1][:columns] + random.normal(size=rows) + 50
+
+
+def true_gap(model, X, y):
+    """From the residual itself, as a share of y's variance."""
+    X, y, n = X - X.mean(axis=0), y - y.mean(), len(y)
+    residual = y - X @ model.coef_
+    theta = residual / max(1, np.abs(X.T @ residual).max() / n / model.alpha)
+    primal = residual @ residual / 2 / n + model.alpha * np.abs(model.coef_).sum()
+    return (primal - (y @ y - (y - theta) @ (y - theta)) / 2 / n) / y.var()
+
+
+def test_passes_the_estimator_checks():
+    check_estimator(Lasso(), on_skip=None)
+
+
+@shapes
+@pytest.mark.parametrize("fit_intercept", [True, False])
+def test_matches_scikit_learn(shape, fit_intercept):
+    X, y = sample(*shape)
+    X, y = X - 2.5, y - 50
+    ours = Lasso(0.2, fit_intercept=fit_intercept).fit(X, y)
+    theirs = linear_model.Lasso(0.2, fit_intercept=fit_intercept, tol=1e-12, max_iter=10**6).fit(X, y)
+    assert ours.coef_ == pytest.approx(theirs.coef_, abs=1e-5)
+    assert ours.predict(X) == pytest.approx(theirs.predict(X), abs=1e-4)
+    assert ((ours.coef_ == 0) == (theirs.coef_ == 0)).all()
+
+
+@shapes
+def test_the_path_matches_scikit_learn(shape):
+    X, y = sample(*shape)
+    X, y = X - 3, y - 55
+    alphas, weights, gaps = lasso_path(X, y, alphas=30, eps=0.01)
+    wanted = linear_model.lasso_path(X, y, alphas=alphas, tol=1e-11, max_iter=10**6)[1]
+    assert alphas == pytest.approx(np.abs(y @ X).max() / len(y) * np.geomspace(1, 0.01, 30))
+    assert weights == pytest.approx(wanted, abs=1e-5)
+    assert gaps.max() <= 1e-8 * np.mean(y**2)
+
+
+@shapes
+def test_with_an_uncentred_target_the_path_agrees_with_single_fits(shape):
+    X, y = sample(*shape)
+    alphas, weights, _ = lasso_path(X, y + 1e6, alphas=[0.1, 0, 1, 0.3], fit_intercept=True)
+    assert alphas.tolist() == [1, 0.3, 0.1, 0]
+    for alpha, column in zip(alphas, weights.T, strict=True):
+        assert column == pytest.approx(Lasso(alpha).fit(X, y).coef_, abs=1e-5)
+    assert Lasso().fit(X, y + 1e6).intercept_ == pytest.approx(Lasso().fit(X, y).intercept_ + 1e6, abs=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_random_problems_close_the_gap(seed):
+    random = np.random.default_rng(seed)
+    X, y = sample(random.choice([3, 40, 300]), random.choice([1, 8, 140, 500]), seed)
+    X = X.round(random.integers(3)) * 10 ** random.uniform(-2, 2, X.shape[1]) + random.choice([0, 1e5])
+    X[:, -1] = X[:, 0]
+    alpha = np.abs((y - y.mean()) @ X).max() / len(y) * 10 ** random.uniform(-5, 0)
+    model = Lasso(alpha).fit(X, y)
+    assert true_gap(model, X, y) < 2e-8
+    assert model.dual_gap_ <= 1e-8 * y.var() and len(model.history_) == model.n_iter_
+
+
+@shapes
+@pytest.mark.parametrize("alpha", [0, 1e-9, 0.1])
+def test_a_constant_column_or_target_gets_no_weight(shape, alpha):
+    X, y = sample(*shape)
+    X[:, 4], X[:, 5] = 0.1, 0
+    assert Lasso(alpha).fit(X, y).coef_[4:6] == pytest.approx(0, abs=1e-10)
+    flat = Lasso(alpha).fit(X, np.full(len(y), 0.1))
+    assert not flat.coef_.any() and flat.intercept_ == 0.1
+
+
+def test_duplicate_columns_share_one_weight():
+    X, y = sample()
+    assert Lasso(0.05).fit(np.tile(X, 3), y).coef_.reshape(3, -1).sum(axis=0) == pytest.approx(
+        Lasso(0.05).fit(X, y).coef_, abs=1e-6
+    )
+
+
+@shapes
+def test_the_ends_of_alpha(shape):
+    X, y = sample(*shape)
+    assert Lasso(0).fit(X, y).predict(X) == pytest.approx(linear_model.LinearRegression().fit(X, y).predict(X))
+    largest = np.abs((y - y.mean()) @ (X - X.mean(axis=0))).max() / len(y)
+    for alpha in largest, 2 * largest:
+        model = Lasso(alpha).fit(X, y)
+        assert not model.coef_.any() and model.intercept_ == pytest.approx(y.mean())
+    assert np.count_nonzero(Lasso(0.999 * largest).fit(X, y).coef_) == 1
+
+
+@shapes
+def test_the_cap_warns_with_the_gap(shape):
+    X, y = sample(*shape)
+    with pytest.warns(ConvergenceWarning, match=r"after 1 sweeps with a duality gap of \d"):
+        model = Lasso(0.01, max_iter=1).fit(X, y)
+    assert model.dual_gap_ == pytest.approx(true_gap(model, X, y) * y.var())
+    with pytest.warns(ConvergenceWarning):
+        lasso_path(X, y, max_iter=1)
+
+
+@shapes
+@pytest.mark.parametrize(
+    "form", [lambda X: X.astype(int), np.float32, np.asfortranarray, pd.DataFrame, lambda X: X.repeat(2, 1)[:, ::2]]
+)
+def test_the_form_of_the_input_does_not_matter(shape, form):
+    X, y = sample(*shape)
+    X = (X * 10).round()
+    X.flags.writeable = y.flags.writeable = False
+    given = form(X)
+    assert Lasso().fit(given, y).predict(given) == pytest.approx(Lasso().fit(X, y).predict(X), abs=1e-8)
+    assert np.array_equal(given, X)
+
+
+@shapes
+@pytest.mark.parametrize("value", [np.nan, np.inf, 1e200])
+def test_values_that_are_not_finite_are_named(shape, value):
+    X, y = sample(*shape)
+    bad = X.copy()
+    bad[3, 7] = value
+    for fit in Lasso().fit, Lasso(0).fit, Lasso(fit_intercept=False).fit, lasso_path:
+        with pytest.raises(ValueError, match="X contains NaN, infinity"):
+            fit(bad, y)
+        with pytest.raises(ValueError, match="y contains NaN, infinity"):
+            fit(X, bad[:, 7])
+
+
+def test_bad_shapes_are_named():
+    X, y = sample()
+    with pytest.raises(ValueError, match="0 sample"):
+        Lasso().fit(X[:0], y[:0])
+    with pytest.raises(ValueError, match="inconsistent numbers"):
+        lasso_path(X, y[1:])
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [{"alpha": -1}, {"alpha": np.inf}, {"alpha": "1"}, {"tol": -1}, {"max_iter": 0}, {"fit_intercept": "no"}],
+    ids=str,
+)
+def test_a_bad_setting_is_named(setting):
+    with pytest.raises(ValueError, match=next(iter(setting))):
+        Lasso(**setting).fit(*sample())
+
+
+@pytest.mark.parametrize("alphas", [[], [1, -1], [np.nan], [[1.0]], 0, 0.5], ids=str)
+def test_bad_alphas_are_named(alphas):
+    with pytest.raises(ValueError, match="alphas"):
+        lasso_path(*sample(), alphas=alphas)

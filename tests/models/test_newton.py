@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+
+from helpers.models.newton import empty_factor, newton
+
+
+def quadratic(seed, size=12):
+    random = np.random.default_rng(seed)
+    A = random.normal(size=(size, 2 * size))
+    return A @ A.T, 10 * random.normal(size=size)
+
+
+def test_without_bounds_it_solves_the_linear_system():
+    H, slope = quadratic(0)
+    x, far = np.zeros(12), np.full(12, np.inf)
+    newton(H, x, slope.copy(), -far, far, False, empty_factor(12))
+    assert x == pytest.approx(np.linalg.solve(H, slope))
+
+
+@pytest.mark.parametrize("keep_sum", [False, True])
+def test_a_reused_factor_stays_true_as_variables_come_and_go(keep_sum):
+    (H, _), factor = quadratic(0), empty_factor(12)
+    for seed in range(1, 20):
+        slope, x, high = quadratic(seed)[1], np.zeros(12), 0.4 * (np.random.default_rng(seed).random(12) < 0.8)
+        newton(H, x, slope.copy(), -high, high, keep_sum, factor)
+        free = factor.members[: factor.size[0]]
+        R, left = np.triu(factor.R[: len(free), : len(free)]), (slope - H @ x)[free]
+        assert sorted(free) == np.flatnonzero(np.abs(x) < high).tolist() and (np.abs(x) <= high).all()
+        assert pytest.approx(H[np.ix_(free, free)]) == R.T @ R
+        assert left == pytest.approx(left.mean() if keep_sum else 0, abs=1e-9)
+        assert not keep_sum or abs(x.sum()) < 1e-12

@@ -1,0 +1,285 @@
+import pickle
+import tracemalloc
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_breast_cancer, load_iris, make_blobs, make_classification
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.metrics.pairwise import pairwise_kernels
+from sklearn.preprocessing import scale
+from sklearn.svm import SVC
+from sklearn.utils.estimator_checks import check_estimator
+
+from helpers.models.svm import SVM
+from helpers.models.svm.cache import RowCache
+from helpers.models.svm.kernels import Kernel, Points
+from helpers.models.svm.qp import solve_qp
+from helpers.models.svm.ranking import index_of, ranked
+
+pytestmark = pytest.mark.filterwarnings("error")
+solvers = pytest.mark.parametrize("solver", ["smo", "cvxopt"])
+kernels = pytest.mark.parametrize("kernel", ["linear", "rbf", "poly"])
+XOR = np.array([[0.0, 0], [1, 1], [0, 1], [1, 0]]), np.array([0, 0, 1, 1])
+
+
+def sample(rows=120, columns=6, classes=2, seed=0):
+    X, y = make_classification(rows, columns, n_informative=4, n_classes=classes, flip_y=0.1, random_state=seed)
+    return scale(X), y
+
+
+def dual_objective(model, kernel, **settings):
+    """Of a two-class SVM or SVC, from its public attributes."""
+    u = model.dual_coef_[0]
+    K = pairwise_kernels(model.support_vectors_, metric=kernel, filter_params=True, **settings)
+    return np.abs(u).sum() - u @ K @ u / 2
+
+
+def primal_objective(model, X, y):
+    w = model.coef_[0]
+    return w @ w / 2 + model.C * np.maximum(0, 1 - (2 * y - 1) * (X @ w + model.intercept_[0])).sum()
+
+
+@pytest.mark.parametrize("model", [SVM(), SVM(kernel="linear"), SVM(solver="cvxopt")], ids=repr)
+def test_passes_the_estimator_checks(model):
+    check_estimator(model, on_skip=None)
+
+
+@solvers
+@kernels
+@pytest.mark.parametrize("classes", [2, 4])
+def test_matches_svc(solver, kernel, classes):
+    X, y = sample(classes=classes)
+    settings = {"C": 1.5, "kernel": kernel, "coef0": 1.0, "tol": 1e-7}
+    ours, theirs = SVM(solver=solver, **settings).fit(X + 1, y), SVC(**settings).fit(X + 1, y)
+    queries = np.random.default_rng(0).normal(1, size=(200, 6))
+    for shape in "ovr", "ovo":
+        ours.decision_function_shape = theirs.decision_function_shape = shape
+        assert ours.decision_function(queries) == pytest.approx(theirs.decision_function(queries), abs=2e-3)
+    assert (ours.predict(queries) == theirs.predict(queries)).all()
+    assert ours.support_.tolist() == theirs.support_.tolist()
+    assert ours.n_support_.tolist() == theirs.n_support_.tolist()
+    assert ours.dual_coef_ == pytest.approx(theirs.dual_coef_, abs=2e-3)
+    assert ours.intercept_ == pytest.approx(theirs.intercept_, abs=2e-3)
+    assert hasattr(ours, "coef_") == (kernel == "linear")
+    if kernel == "linear":
+        assert ours.coef_ == pytest.approx(theirs.coef_, abs=1e-3)
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_cvxopt_reaches_the_optimum_unaided(kernel):
+    X, y = sample()
+    theirs, K = (
+        SVC(C=1.5, kernel=kernel, gamma=0.2, tol=1e-7).fit(X, y),
+        pairwise_kernels(X, metric=kernel, filter_params=True, gamma=0.2),
+    )
+    signs = 2.0 * y - 1
+    alpha, b, iterations = solve_qp(K, signs, 1.5)
+    assert K @ (signs * alpha) + b == pytest.approx(theirs.decision_function(X), abs=1e-4)
+    assert SVM(kernel=kernel, gamma=0.2, solver="cvxopt").fit(X, y).n_iter_ == [iterations]
+
+
+@kernels
+@pytest.mark.parametrize(("cache_size", "tol"), [(200, 1e-3), (0.5, 1e-3), (1, 1e-6)])
+def test_working_sets_shrinking_and_eviction_reach_the_same_optimum(kernel, cache_size, tol):
+    X, y = sample(1500)
+    settings = {"gamma": 0.1, "coef0": 1.0}
+    ours = SVM(kernel=kernel, cache_size=cache_size, tol=tol, **settings).fit(X, y)
+    theirs = SVC(C=1.5, kernel=kernel, tol=1e-5, **settings).fit(X, y)
+    assert ours.objective_[0] == pytest.approx(dual_objective(theirs, kernel, **settings), rel=1e-6)
+    assert ours.objective_[0] == pytest.approx(dual_objective(ours, kernel, **settings), rel=1e-6)
+    assert ours.decision_function(X) == pytest.approx(theirs.decision_function(X), abs=0.01)
+    assert ours.history_[0][0, 1] == 2 and ours.history_[0][-1, 1] < tol
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_random_problems_meet_the_conditions_of_an_optimum(seed):
+    random = np.random.default_rng(seed)
+    n, width, C = random.choice([4, 30, 200, 900]), random.choice([1, 3, 120]), 10 ** random.uniform(-3, 3)
+    X = random.normal(size=(n, width)).round(random.integers(3)) * 10 ** random.uniform(-1, 1)
+    y = np.append(X[2:, 0] + random.normal(size=n - 2) > 0, [True, False])
+    model = SVM(C, random.choice(["linear", "rbf", "poly"]).item(), cache_size=random.choice([2, 200])).fit(X, y)
+    alpha, margin = np.zeros(n), np.where(y, 1, -1) * model.decision_function(X)
+    alpha[model.support_] = np.where(y, 1, -1)[model.support_] * model.dual_coef_[0]
+    assert alpha.min() >= 0 and alpha.max() <= C and abs(model.dual_coef_.sum()) < 1e-9 * C
+    assert (margin[alpha < C] > 1 - 1.3e-3).all() and (margin[alpha > 0] < 1 + 1.3e-3).all()
+
+
+def test_the_cache_returns_true_rows_whatever_it_evicted():
+    X, random = sample(50)[0], np.random.default_rng(0)
+    cache, K = RowCache(Kernel("rbf", 0.3), Points(X), np.empty(50 * 8)), pairwise_kernels(X, metric="rbf", gamma=0.3)
+    for _ in range(60):
+        rows = random.choice(20, random.integers(1, 9), replace=False)
+        assert cache.store[cache.fetch(rows)] == pytest.approx(K[rows])
+
+
+def test_memory_stays_near_the_cache_size():
+    X, y = sample(6000)
+    model = SVM(cache_size=8).fit(X[:2000], y[:2000])
+    tracemalloc.start()
+    model.fit(X, y).predict(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 25e6  # the whole matrix is 288 MB
+
+
+def test_ranking_finds_the_argmax():
+    for scores in np.random.default_rng(0).normal(size=(20, 9)) - np.arange(20)[:, None] / 4:
+        assert index_of(max(ranked(score, t) for t, score in enumerate(scores))) == scores.argmax()
+
+
+@solvers
+@pytest.mark.parametrize("names", [[-7, 3, 10**12], ["b", "é", "a"], np.array(["x", "7", "007"], object)])
+def test_any_labels(solver, names):
+    X, y = load_iris(return_X_y=True)
+    labels = np.asarray(names)[y]
+    assert (SVM(solver=solver).fit(X, labels).predict(X) == SVC(C=1.5).fit(X, labels).predict(X)).all()
+
+
+def test_many_classes_are_separate_pairs():
+    X, y = make_blobs(240, centers=6, cluster_std=3, random_state=0)
+    decisions = SVM(gamma=0.1, tol=1e-8, decision_function_shape="ovo").fit(X, y).decision_function(X)
+    for column, pair in zip(decisions.T, combinations(range(6), 2), strict=True):
+        rows = np.isin(y, pair)
+        assert column == pytest.approx(-SVM(gamma=0.1, tol=1e-8).fit(X[rows], y[rows]).decision_function(X), abs=1e-6)
+
+
+@solvers
+def test_a_hard_margin_is_the_limit_of_a_soft_one(solver):
+    X, y = make_blobs(60, centers=2, random_state=1)
+    hard = SVM(np.inf, "linear", solver=solver, tol=1e-6).fit(X, y)
+    assert hard.coef_ == pytest.approx(SVC(C=1e6, kernel="linear", tol=1e-6).fit(X, y).coef_, rel=1e-4)
+    assert SVM(np.inf, "rbf", solver=solver).fit(*XOR).score(*XOR) == 1
+
+
+@solvers
+@pytest.mark.parametrize(
+    "data", [XOR, sample(150), (np.ones((4, 2)), XOR[1]), (XOR[0] * 1e4, XOR[1])], ids=["xor", "noisy", "same", "large"]
+)
+def test_a_hard_margin_on_overlapping_classes_is_refused(solver, data):
+    with pytest.raises(ValueError, match="not separable"):
+        SVM(np.inf, "linear", solver=solver, max_iter=20_000).fit(*data)
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_a_hard_margin_is_refused_on_many_rows_too(kernel):
+    X, y = sample(1500)
+    X[0], y[0] = X[1], 1 - y[1]
+    with pytest.raises(ValueError, match="not separable"):
+        SVM(np.inf, kernel, max_iter=1_000_000).fit(X, y)
+
+
+@solvers
+def test_features_far_from_zero(solver):
+    X, y = sample()
+    for kernel in "linear", "rbf":
+        ours, theirs = SVM(kernel=kernel, gamma=0.2, solver=solver), SVC(C=1.5, kernel=kernel, gamma=0.2, tol=1e-6)
+        wanted = theirs.fit(X, y).decision_function(X)
+        assert ours.fit(X + 1e4, y).decision_function(X + 1e4) == pytest.approx(wanted, abs=5e-3)
+
+
+@solvers
+def test_features_on_a_large_scale_close_the_duality_gap(solver):
+    X, y = sample()
+    cancer, diagnosis = load_breast_cancer(return_X_y=True)
+    for features, labels in (X * 1e4, y), (cancer[::2], diagnosis[::2]):
+        model = SVM(kernel="linear", solver=solver, max_iter=100_000).fit(features, labels)
+        assert primal_objective(model, features, labels) == pytest.approx(model.objective_[0], rel=1e-3)
+
+
+@solvers
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_duplicate_rows_and_a_singular_kernel(solver, kernel):
+    X, y = sample(40)
+    X, y = np.tile(X, (3, 2)), np.concatenate([y, y, 1 - y])
+    ours, theirs = (
+        SVM(kernel=kernel, gamma=0.1, solver=solver).fit(X, y),
+        SVC(C=1.5, kernel=kernel, gamma=0.1).fit(X, y),
+    )
+    assert dual_objective(ours, kernel, gamma=0.1) >= dual_objective(theirs, kernel, gamma=0.1) * (1 - 1e-6)
+    assert np.isfinite(SVM(kernel=kernel, solver=solver).fit(X * 0, y).decision_function(X)).all()
+
+
+@solvers
+def test_with_every_alpha_at_a_bound_the_intercept_is_the_middle_of_its_interval(solver):
+    X, y = make_blobs(40, centers=2, cluster_std=3, random_state=0)
+    ours, theirs = SVM(1e-4, "linear", solver=solver).fit(X, y), SVC(C=1e-4, kernel="linear").fit(X, y)
+    assert (np.abs(ours.dual_coef_) == 1e-4).all()
+    assert ours.intercept_ == pytest.approx(theirs.intercept_, abs=1e-8)
+
+
+@solvers
+@pytest.mark.parametrize("rows", [120, 800])
+def test_the_cap_warns_with_the_gap(solver, rows):
+    with pytest.warns(ConvergenceWarning, match=r"after 2 steps with a gap of \d"):
+        SVM(solver=solver, max_iter=2).fit(*sample(rows))
+
+
+@pytest.mark.parametrize(
+    "form", [lambda X: X.astype(int), np.float32, np.asfortranarray, pd.DataFrame, np.ndarray.tolist]
+)
+def test_the_form_of_the_input_does_not_matter(form):
+    X, y = sample()
+    X = (X * 10).round()
+    X.flags.writeable = y.flags.writeable = False
+    given = form(X)
+    model = pickle.loads(pickle.dumps(SVM().fit(given, y)))
+    assert model.decision_function(given) == pytest.approx(SVM().fit(X, y).decision_function(X), abs=1e-10)
+    assert np.array_equal(given, X)
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "cause"),
+    [
+        ([[0, np.nan], [1, 1]], [0, 1], "NaN"),
+        ([[0, np.inf], [1, 1]], [0, 1], "infinity"),
+        (np.empty((0, 2)), [], "0 sample"),
+        ([[0], [1]], [0, 1, 1], "inconsistent numbers"),
+        ([[0], [1]], ["a", "a"], "one class"),
+        ([[0], [1]], [0.5, 1.7], "continuous"),
+    ],
+)
+def test_bad_data_is_named_and_leaves_no_model(X, y, cause):
+    model = SVM().fit(*XOR)
+    with pytest.raises(ValueError, match=cause):
+        model.fit(np.array(X), np.array(y))
+    with pytest.raises(NotFittedError):
+        model.predict(XOR[0])
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [{"C": 0}, {"C": np.nan}, {"C": "1"}, {"kernel": "cubic"}, {"gamma": -1}, {"gamma": "big"}, {"solver": "sgd"}]
+    + [
+        {"degree": 1.5},
+        {"coef0": -1},
+        {"tol": 0},
+        {"max_iter": 0},
+        {"cache_size": np.inf},
+        {"degree": 900, "kernel": "poly"},
+    ],
+    ids=str,
+)
+def test_a_bad_setting_is_named(setting):
+    with pytest.raises(ValueError, match=next(iter(setting))):
+        SVM(**setting).fit(*XOR)
+
+
+def test_a_job_that_cannot_fit_is_refused():
+    X = np.zeros((1_000_000, 1))
+    with pytest.raises(MemoryError, match="CVXOPT on 1,000,000 rows"):
+        SVM(solver="cvxopt").fit(X, np.arange(len(X)) % 2)
+    with pytest.raises(MemoryError, match="1,000,000 classes"):
+        SVM().fit(X, np.arange(len(X)))
+
+
+def test_the_smallest_cache_still_converges():
+    X, y = sample()
+    assert SVM(cache_size=1e-9, tol=1e-6).fit(X, y).objective_ == pytest.approx(SVM(tol=1e-6).fit(X, y).objective_)
+
+
+def test_many_large_classes_match_svc():
+    X, y = sample(1200, classes=3)
+    ours, theirs = (model(C=1.5, decision_function_shape="ovo").fit(X, y) for model in (SVM, SVC))
+    assert ours.decision_function(X) == pytest.approx(theirs.decision_function(X), abs=0.01)
