@@ -59,15 +59,10 @@ def load_images(file: str | Path = "") -> ImageSet:
     path = Path(file)
     if not path.is_file():
         raise ValueError(f"{path} is not a file. Give an .npz file, or the IDX file of the training images.")
-    parts = [
-        checked(part, path)
-        for part in (read_npz(path) if path.suffix.lower() == ".npz" else read_idx_set(path))
-    ]
+    parts = [checked(part, path) for part in (read_npz(path) if path.suffix.lower() == ".npz" else read_idx_set(path))]
     count, classes = len(parts[0].labels), len(np.unique(parts[0].labels))
     if count < FEWEST_IMAGES or classes < 2:
-        raise ValueError(
-            f"{path} has {count} images of {classes} classes; {FEWEST_IMAGES} of 2 is the least."
-        )
+        raise ValueError(f"{path} has {count} images of {classes} classes; {FEWEST_IMAGES} of 2 is the least.")
     train, test = parts if len(parts) == 2 else parts[0].split(count // 5)
     if train.images.shape[1:] != test.images.shape[1:]:
         raise ValueError(f"{path}: the training and test images differ in shape.")
@@ -109,9 +104,7 @@ def read_idx_set(path: Path) -> list[Labelled]:
     def with_labels(file: Path) -> Labelled:
         images = read_idx(file)
         if images.ndim < 3 or "images" not in file.name:
-            raise ValueError(
-                f"{file} is not an IDX file of images, with a name like train-images-idx3-ubyte."
-            )
+            raise ValueError(f"{file} is not an IDX file of images, with a name like train-images-idx3-ubyte.")
         name = file.name.replace("images", "labels").replace(f"idx{images.ndim}", "idx1")
         if not file.with_name(name).is_file():
             raise ValueError(f"{file} has no labels: put {name} beside it.")
@@ -140,9 +133,7 @@ def read_npz(path: Path) -> list[Labelled]:
 
 def within_limit(size: int, path: Path) -> int:
     if size > MAX_BYTES:
-        raise ValueError(
-            f"{path} unpacks to {size / 2**30:,.1f} GiB; the limit is {MAX_BYTES / 2**30:g} GiB."
-        )
+        raise ValueError(f"{path} unpacks to {size / 2**30:,.1f} GiB; the limit is {MAX_BYTES / 2**30:g} GiB.")
     return size
 
 

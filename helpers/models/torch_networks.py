@@ -1,6 +1,6 @@
 """The PyTorch networks that the NumPy CNN is compared with."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from math import prod
 from typing import Any
@@ -50,7 +50,7 @@ def as_tensor(images: Array) -> torch.Tensor:
     return torch.from_numpy(images).permute(0, 3, 1, 2)
 
 
-def torch_step(network: nn.Module, optimizer: str) -> Step:
+def torch_step(network: nn.Module, optimizer: str, prepare: Callable[[Array], Array]) -> Step:
     """One step of training, with the gradients found by autograd."""
     kind = torch.optim.Adam if optimizer == "adam" else torch.optim.SGD
     optimiser = kind(network.parameters(), fused=True)
@@ -58,7 +58,7 @@ def torch_step(network: nn.Module, optimizer: str) -> Step:
     def step(images: Array, targets: Array, rate: float) -> float:
         optimiser.param_groups[0]["lr"] = rate
         optimiser.zero_grad()
-        loss = nn.functional.cross_entropy(network(as_tensor(images)), torch.from_numpy(targets))
+        loss = nn.functional.cross_entropy(network(as_tensor(prepare(images))), torch.from_numpy(targets))
         loss.backward()
         optimiser.step()
         return loss.item()
@@ -80,12 +80,12 @@ class TorchCNN(TorchClassifier, CNN):
     @contextmanager
     def _training(self, rng: np.random.RandomState) -> Iterator[Step]:
         self.network_ = torch_twin(self._random_network(rng))
-        step = torch_step(self.network_, self.optimizer)
 
-        def augmented(images: Array, targets: Array, rate: float) -> float:
-            return step(warp(images, random_moves(len(images), rng)), targets, rate)
+        def prepared(images: Array) -> Array:
+            images = self._scaled(images)
+            return warp(images, random_moves(len(images), rng)) if self.augment else images
 
-        yield augmented if self.augment else step
+        yield torch_step(self.network_, self.optimizer, prepared)
 
 
 class DenseNetwork(TorchClassifier):
@@ -115,4 +115,4 @@ class DenseNetwork(TorchClassifier):
         first = linear(*random_layer((self.hidden, prod(self.image_shape_)), rng))
         last = linear(*random_layer((len(self.classes_), self.hidden), rng))
         self.network_ = nn.Sequential(nn.Flatten(), first, nn.Sigmoid(), last)
-        yield torch_step(self.network_, self.optimizer)
+        yield torch_step(self.network_, self.optimizer, self._scaled)

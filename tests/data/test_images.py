@@ -47,9 +47,7 @@ def test_idx_uses_a_test_pair_or_holds_out_a_fifth(tmp_path):
     path = write_pair(tmp_path, "train")
     alone = load_images(path)
     assert (len(alone.train.labels), len(alone.test.labels)) == (40, 10)
-    pairs = {
-        (i.tobytes(), label) for part in (alone.train, alone.test) for i, label in zip(*part, strict=True)
-    }
+    pairs = {(i.tobytes(), label) for part in (alone.train, alone.test) for i, label in zip(*part, strict=True)}
     assert pairs == {(i.tobytes(), label) for i, label in zip(IMAGES, LABELS, strict=True)}
     write_pair(tmp_path, "t10k", 7)
     np.testing.assert_array_equal(load_images(path).test.images, IMAGES[:7])

@@ -51,9 +51,7 @@ def test_outputs_and_gradients_match_pytorch(seed):
     np.testing.assert_allclose(network.forward(images)[0].T, logits.detach(), atol=1e-10)
     assert loss == pytest.approx(expected.item())
     for ours, theirs in zip(gradients, twin.parameters(), strict=True):
-        np.testing.assert_allclose(
-            ours.transpose(0, 3, 2, 1) if ours.ndim == 4 else ours, theirs.grad, atol=1e-9
-        )
+        np.testing.assert_allclose(ours.transpose(0, 3, 2, 1) if ours.ndim == 4 else ours, theirs.grad, atol=1e-9)
 
 
 def test_gradients_match_finite_differences():
@@ -70,9 +68,7 @@ def test_gradients_match_finite_differences():
 
 
 def test_a_tie_in_pooling_goes_to_the_element_that_pytorch_picks():
-    maps = (
-        np.random.default_rng(0).integers(0, 2, (5, 3, 7, 9)).astype(float)
-    )  # images, channels, rows, columns
+    maps = np.random.default_rng(0).integers(0, 2, (5, 3, 7, 9)).astype(float)  # images, channels, rows, columns
     theirs = torch.tensor(maps, requires_grad=True)
     torch.nn.functional.max_pool2d(theirs, 2).sum().backward()
     narrow, back_across = max_pool(maps.transpose(3, 1, 2, 0), ACROSS)
@@ -210,9 +206,7 @@ def test_pipeline_search_and_pickle():
     pipeline = make_pipeline(FunctionTransformer(np.sqrt), small(epochs=15))
     search = GridSearchCV(pipeline, {"cnn__learning_rate": [1e-7, 0.02]}, cv=2).fit(X, y)
     assert search.best_params_ == {"cnn__learning_rate": 0.02}
-    np.testing.assert_array_equal(
-        pickle.loads(pickle.dumps(search)).predict_proba(X), search.predict_proba(X)
-    )
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(search)).predict_proba(X), search.predict_proba(X))
 
 
 def test_imports_neither_torch_nor_numba():

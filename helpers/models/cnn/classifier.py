@@ -18,8 +18,12 @@ from helpers.models.cnn.layers import Array, log_softmax
 from helpers.models.cnn.optimisers import one_cycle
 from helpers.models.progress import progress
 
-EPOCHS, FEWEST_STEPS = 6, 500  # what `epochs="auto"` gives
-Step = Callable[[Array, Array, float], float]  # learns from (images, targets, rate); returns the mean loss
+EPOCHS, FEWEST_STEPS = 5, 500  # what `epochs="auto"` gives
+Step = Callable[[Array, Array, float], float]  # from (unscaled images, targets, rate) to the mean loss
+
+
+class Diverged(ValueError):
+    """The loss blew up."""
 
 
 def require(holds: Any, name: str, value: object, expected: str) -> None:
@@ -82,10 +86,10 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
                 if t % steps == 0:
                     order = rng.permutation(len(images))
                 batch = order[t % steps * self.batch_size :][: self.batch_size]
-                loss = step(self._scaled(images[batch]), targets[codes[batch]], rate)
+                loss = step(images[batch], targets[codes[batch]], rate)
                 history.append({"epoch": (t + 1) / steps, "rate": rate, "loss": loss})
                 if not isfinite(loss) or loss > 1e4 * max(history[0]["loss"], 1):
-                    raise ValueError(
+                    raise Diverged(
                         f"Training diverged at step {t + 1}: the loss is {loss:.3g}. "
                         f"Lower learning_rate from {self.learning_rate:g}."
                     )
@@ -106,7 +110,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
             blocks = [self._logits(self._scaled(images[i : i + size])) for i in range(0, len(images), size)]
         logits = np.concatenate(blocks, axis=1, dtype=np.float64)
         if not np.isfinite(logits).all():
-            raise ValueError("The logits overflowed: learning_rate was too high, or X is on another scale.")
+            raise Diverged("The logits overflowed: learning_rate was too high, or X is on another scale.")
         return log_softmax(logits).T
 
     def predict_proba(self, X: ArrayLike) -> Array:
@@ -117,7 +121,10 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[best]
 
     def _scaled(self, images: Array) -> Array:
-        return ((images.astype(np.float64) - self.mean_) / self.scale_).astype(np.float32, order="C")
+        pixels = images.astype(np.float64, order="C")
+        pixels -= self.mean_
+        pixels *= 1 / self.scale_
+        return pixels.astype(np.float32)
 
     def _check_settings(self) -> None:
         rate, smoothing = self.learning_rate, self.smoothing

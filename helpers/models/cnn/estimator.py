@@ -23,7 +23,7 @@ class CNN(ImageClassifier):
     `hidden` units follows (none if 0), and then the softmax. `optimizer="adam"` raises the rate to
     `learning_rate` and lowers it to zero; `"sgd"` holds it. `smoothing` spreads that share of each label over
     all the classes. `augment` turns, stretches and shifts each training image afresh every time it is used.
-    `epochs="auto"` is six, or as many as a small data set needs to take 500 steps.
+    `epochs="auto"` is five, or as many as a small data set needs to take 500 steps.
     """
 
     def __init__(
@@ -32,7 +32,7 @@ class CNN(ImageClassifier):
         *,
         filters: tuple[int, ...] = (16, 32),
         kernel_size: int = 5,
-        hidden: int = 0,
+        hidden: int = 128,
         learning_rate: float = 0.005,
         batch_size: int = 64,
         optimizer: str = "adam",
@@ -59,23 +59,22 @@ class CNN(ImageClassifier):
 
         @np.errstate(over="ignore", invalid="ignore")  # `fit` reports a loss that is not finite
         def learn(images: Array, targets: Array, moves: Array | None = None) -> tuple[float, list[Array]]:
+            images = self._scaled(images)
             return self.network_.backpropagate(images if moves is None else warp(images, moves), targets)
 
         @np.errstate(over="ignore", invalid="ignore")
         def step(images: Array, targets: Array, rate: float) -> float:
             moves = [random_moves(len(images), rng)] if self.augment else []
             losses, gradients = zip(*learn_halves(images, targets, *moves), strict=True)
-            optimiser.step(
-                [sum(pair[1:], pair[0]) / len(images) for pair in zip(*gradients, strict=True)], rate
-            )
+            optimiser.step([sum(pair[1:], pair[0]) / len(images) for pair in zip(*gradients, strict=True)], rate)
             return sum(losses) / len(images)
 
         with in_halves(learn) as learn_halves:
             yield step
 
     def _logits(self, images: Array) -> Array:
-        with blas().limit(limits=1):
-            return self.network_.forward(images)[0]
+        with blas().limit(limits=1):  # in float64, so that an image's place in its block does not show
+            return self.network_.forward(images.astype(np.float64))[0]
 
     def _random_network(self, rng: np.random.RandomState) -> Network:
         size, filters = self.kernel_size, self.filters

@@ -20,7 +20,7 @@ class Network:
 
     def forward(self, images: Array) -> tuple[Array, list[Backward]]:
         """Logits (classes, images) for (images, height, width, channels), and each layer's backward rule."""
-        x, tape = images.transpose(2, 3, 1, 0), []
+        x, tape = images.transpose(2, 3, 1, 0).copy(), []
 
         def record(output: Array, backward: Backward) -> Array:
             tape.append(backward)

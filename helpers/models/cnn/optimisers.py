@@ -21,17 +21,20 @@ class Adam:
 
     def __init__(self, weights: list[Array]) -> None:
         self.weights, self.t = weights, 0
-        self.means = [np.zeros_like(w) for w in weights]
+        self.sums = [np.zeros_like(w) for w in weights]
         self.squares = [np.zeros_like(w) for w in weights]
 
     def step(self, gradients: list[Array], rate: float) -> None:
         self.t += 1
-        # Both averages start from zero, and have gathered only this share of their weight so far.
-        m_share, v_share = 1 - 0.9**self.t, 1 - 0.999**self.t
-        for w, g, m, v in zip(self.weights, gradients, self.means, self.squares, strict=True):
-            m += 0.1 * (g - m)
-            v += 0.001 * (g * g - v)
-            w -= rate / m_share * m / (np.sqrt(v / v_share) + 1e-8)
+        # m and v are fading sums. Dividing each by the sum of its fading factors makes it a mean.
+        m_total, v_total = (1 - 0.9**self.t) / 0.1, (1 - 0.999**self.t) / 0.001
+        for w, g, m, v in zip(self.weights, gradients, self.sums, self.squares, strict=True):
+            m *= 0.9
+            m += g
+            v *= 0.999
+            v += g * g
+            # rate · mean / (√(mean square) + 1e-8), with the constants gathered so as to pass over v less often
+            w -= rate * v_total**0.5 / m_total * m / (np.sqrt(v) + 1e-8 * v_total**0.5)
 
 
 def one_cycle(steps: int) -> Array:

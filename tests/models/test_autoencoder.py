@@ -1,0 +1,223 @@
+import pickle
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from scipy import sparse
+from scipy.special import expit
+from sklearn.base import clone
+from sklearn.metrics import log_loss
+from sklearn.model_selection import GridSearchCV
+
+from helpers.data.answers import split_answers
+from helpers.data.simulate import simulate_class
+from helpers.models.autoencoder import Autoencoder, DenoisingAutoencoder, copying
+from helpers.models.autoencoder.blocks import blocks
+from helpers.models.autoencoder.denoiser import Denoiser, hidden_loss
+from helpers.models.autoencoder.extras import irt_values, metadata_features
+from helpers.models.autoencoder.network import Network, squared_error
+from helpers.models.autoencoder.quizzes import places
+from helpers.models.baseline import MeanBaseline
+from helpers.models.irt import IRT
+
+TRAIN, VALID, _ = split_answers(simulate_class(60, 20, answered=0.8).answers, (0.25, 0))
+FACTS = pd.DataFrame({"age": np.arange(60.0), "school": list("abc") * 20})
+
+
+def copier(**settings):
+    batched = {"optimizer": "adam", "learning_rate": 0.02, "batch_size": 16, "epochs": 5, "random_state": 0}
+    return Autoencoder(**batched | settings)
+
+
+def denoiser(**settings):
+    return DenoisingAutoencoder(**{"epochs": 10, "random_state": 0} | settings)
+
+
+def predictions(model, train=TRAIN):
+    return model.fit(*train).predict_proba(VALID.X)[:, 1]
+
+
+both = pytest.mark.parametrize("model", [copier(depth=2, dropout=0.5), denoiser()], ids=["copying", "denoising"])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_blocks_hold_every_answer_once(seed):
+    rng = np.random.RandomState(seed)
+    known = rng.rand(rng.randint(1, 30), 7) < 0.3
+    marks = rng.randint(0, 2, known.shape) * known
+    matrix = sparse.csr_array((marks[known], known.nonzero()), shape=known.shape)
+    rebuilt = np.zeros(known.shape)
+    for block in blocks(matrix, rng.randint(1, 9), rng):
+        rebuilt[block.rows.numpy()] += block.dense(block.marks + 1).numpy()
+    np.testing.assert_array_equal(rebuilt, marks + known)
+
+
+def test_a_fit_equals_the_derivation_in_numpy(monkeypatch):
+    """Three full-batch steps with hand-written gradients, from the same first weights."""
+    first = []
+
+    def spy(*arguments):
+        network = Network(*arguments)
+        first.extend(p.detach().numpy().astype(float) for p in network.parameters())
+        return network
+
+    monkeypatch.setattr(copying, "Network", spy)
+    ours = predictions(Autoencoder(4, penalty=0.1, batch_size=60, epochs=3, learning_rate=0.5, random_state=0))
+    Y = TRAIN.table().pivot(index="student", columns="question", values="correct").to_numpy()
+    x, mask, (W, b, V, c) = np.nan_to_num(Y), ~np.isnan(Y), first
+    for _ in range(3):
+        h = expit(x @ W.T + b)
+        p = expit(h @ V.T + c)
+        out = 2 * mask * (p - x) * p * (1 - p) / len(x)
+        back = out @ V * h * (1 - h)
+        W, b = W - 0.5 * (back.T @ x + 0.1 * W), b - 0.5 * back.sum(axis=0)
+        V, c = V - 0.5 * (out.T @ h + 0.1 * V), c - 0.5 * out.sum(axis=0)
+    expected = expit(expit(x @ W.T + b) @ V.T + c)[VALID.X["student"], VALID.X["question"]]
+    np.testing.assert_allclose(ours, expected, atol=1e-5)
+
+
+def test_an_unanswered_cell_has_no_part_in_the_loss():
+    (block,) = blocks(sparse.csr_array(([1.0, 0.0], ([0, 1], [2, 0])), shape=(2, 3)), 2)
+    logits = torch.zeros(2, 3, requires_grad=True)
+    squared_error(logits, block).backward()
+    assert logits.grad.tolist() == [[0, 0, -0.25], [0.25, 0, 0]]
+
+
+def test_the_denoiser_scores_only_what_it_cannot_see(monkeypatch):
+    (block,) = blocks(sparse.csr_array(np.ones((1, 400))), 1)
+    generator, shown = torch.Generator().manual_seed(0), []
+    network = Denoiser(400, 3, torch.zeros(1, 0), generator)
+    encode = network.hidden
+    monkeypatch.setattr(network, "hidden", lambda seen, share: shown.append(seen.cells) or encode(seen, share))
+    hidden_loss(network, block, 0.25, generator).backward()
+    scored = network.ability.grad.nonzero().ravel().tolist()
+    assert 70 < len(scored) < 130 and sorted(scored + shown[0].tolist()) == list(range(400))
+
+
+def test_layers_and_dropout():
+    network = Network([30, 8, 4], 0.25, torch.zeros(2, 9), torch.zeros(2, 1), torch.Generator().manual_seed(0))
+    shapes = [tuple(layer.weight.shape) for layer in (*network.encoder, *network.decoder, network.output)]
+    assert shapes == [(8, 30), (4, 8), (8, 4 + 5 + 1), (30, 8)]
+    dropped = network.drop(torch.ones(20_000))
+    assert (dropped == 0).float().mean() == pytest.approx(0.25, abs=0.01)
+    assert dropped.mean() == pytest.approx(1, abs=0.02)
+
+
+CHANGES = {"by": "item", "depth": 2, "dropout": 0.5, "refeed": True, "metadata": FACTS, "irt": True}
+
+
+@pytest.mark.parametrize("name", CHANGES)
+def test_each_change_acts_alone_and_with_the_rest(name):
+    others = {key: value for key, value in CHANGES.items() if key != name}
+    for start in ({}, others):
+        without, with_it = (predictions(copier(penalty=0, **start | extra)) for extra in ({}, {name: CHANGES[name]}))
+        assert np.abs(without - with_it).max() > 1e-3
+
+
+def test_by_question_is_by_student_on_swapped_columns():
+    swapped = copier().fit(TRAIN.X.to_numpy()[:, ::-1], TRAIN.y).predict_proba(VALID.X.to_numpy()[:, ::-1])
+    np.testing.assert_array_equal(predictions(copier(by="item")), swapped[:, 1])
+
+
+def test_metadata_is_joined_by_id():
+    shuffled = pd.concat([FACTS, pd.DataFrame({"age": [1e6], "school": ["z"]}, [999])]).sample(frac=1, random_state=0)
+    np.testing.assert_array_equal(predictions(copier(metadata=shuffled)), predictions(copier(metadata=FACTS)))
+    table = pd.DataFrame({"age": [14, 12, np.nan]}, ["b", "a", "c"])
+    assert metadata_features(table, pd.Index(list("abcd"))).ravel().tolist() == [-1, 1, 0, 0]
+    labels = {"b": ["x", "y"], "a": "y"}
+    assert metadata_features(labels, pd.Index(list("abc"))).tolist() == [[0, 1], [1, 1], [0, 0]]
+
+
+def test_irt_values_line_up_with_their_rows():
+    answers, table = Autoencoder()._learn_ids(*TRAIN), TRAIN.table()
+    for by, role, sign in (("user", "student", 1), ("item", "question", -1)):
+        shares = table.groupby(role)["correct"].mean()
+        assert sign * np.corrcoef(irt_values(answers, by).ravel().tolist(), shares)[0, 1] > 0.9
+
+
+def test_validation_marks_only_choose_the_epoch():
+    model = copier(irt=True, metadata=FACTS, dropout=0.2)
+    watched = clone(model).fit(*TRAIN, validation=(VALID.X, 1 - VALID.y))
+    np.testing.assert_array_equal(watched.predict_proba(VALID.X)[:, 1], predictions(model))
+
+    stopped = copier(epochs=200, patience=3).fit(*TRAIN, validation=VALID)
+    assert stopped.epoch_ == stopped.history_["validation"].idxmin() == len(stopped.history_) - 3
+    np.testing.assert_array_equal(stopped.predict_proba(VALID.X)[:, 1], predictions(copier(epochs=stopped.epoch_)))
+
+
+@both
+def test_predictions_are_repeatable(model):
+    state, expected = torch.get_rng_state(), predictions(model)
+    assert torch.equal(state, torch.get_rng_state())
+    for again in (model, pickle.loads(pickle.dumps(model)), clone(model).fit(TRAIN.X[::-1], TRAIN.y[::-1])):
+        np.testing.assert_array_equal(again.predict_proba(VALID.X)[:, 1], expected)
+
+
+@both
+def test_text_ids_stay_distinct_and_the_unseen_get_the_prior(model):
+    students = ["007", "7", "NA", "é", str(10**12)]
+    X = [(student, f"q{j}") for student in students for j in range(6)]
+    model = clone(model).set_params(epochs=150).fit(X, [student != "7" for student, _ in X])
+    strong, weak, *unseen = model.predict_proba([("007", "q0"), ("7", "q0"), ("new", "q0"), ("new", "new")])[:, 1]
+    assert all(weak < p <= strong and p > 0.5 for p in unseen)
+
+
+@pytest.mark.parametrize("shape", [(40, 12), (200, 30)])
+def test_defaults_suit_an_ordinary_class(shape):
+    train, valid, _ = split_answers(simulate_class(*shape).answers, (0.25, 0))
+    models = MeanBaseline("question"), IRT("1pl"), Autoencoder(random_state=0), DenoisingAutoencoder(random_state=0)
+    mean, irt, copied, denoised = (log_loss(valid.y, m.fit(*train).predict_proba(valid.X)) for m in models)
+    assert copied < mean and denoised < irt + 0.015
+
+
+def test_planted_quizzes_are_found_and_used():
+    cohort = simulate_class(200, 150, answered=0.3, quiz_size=15, quiz_effect=1.2)
+    train, valid, _ = split_answers(cohort.answers, (0.2, 0))
+    place = places(sparse.csr_array((np.ones(len(train.y)), (train.X["question"], train.X["student"]))), 50)
+    alike, together = place @ place.T, cohort.quiz[:, None] == cohort.quiz
+    assert alike[together].min() > alike[~together].max()
+    blind, aware = (denoiser(epochs=150, quizzes=q).fit(*train).predict_proba(valid.X) for q in (0, 50))
+    assert log_loss(valid.y, aware) < log_loss(valid.y, blind) - 0.02
+
+
+@pytest.mark.parametrize("model", [copier(epochs=1, batch_size=128), denoiser(epochs=1, quizzes=8, k=2)])
+def test_no_dense_matrix_of_students_by_questions(model, monkeypatch):
+    n, made, zeros = 4000, [], torch.zeros
+    X = np.column_stack([np.arange(3 * n) % n, np.random.default_rng(0).permutation(3 * n) % n])
+    predictions(model)  # imports are not the fit's memory
+    monkeypatch.setattr(torch, "zeros", lambda *a, **k: made.append((z := zeros(*a, **k)).numel()) or z)
+    tracemalloc.start()
+    model.fit(X, np.arange(3 * n) % 2).predict(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2 * n * n and max(made) <= 256 * n
+
+
+def test_grid_search():
+    search = GridSearchCV(denoiser(epochs=30), {"learning_rate": [1e-8, 0.02]}, cv=2, scoring="neg_log_loss")
+    assert search.fit(*TRAIN).best_params_ == {"learning_rate": 0.02}
+
+
+@pytest.mark.parametrize(
+    ("make", "name", "value"),
+    [
+        *[(copier, *bad) for bad in {"k": 0, "by": "row", "depth": 1.5, "dropout": 1, "refeed": "no"}.items()],
+        *[(copier, *bad) for bad in {"penalty": -1, "optimizer": "", "epochs": 0, "patience": 3}.items()],
+        *[(copier, "metadata", bad) for bad in ([1], FACTS.set_axis(FACTS.index + 99), FACTS.iloc[[0, 0]])],
+        *[(denoiser, *bad) for bad in {"hide": 0, "quizzes": -1, "epochs": "many", "batch_size": 0}.items()],
+        (denoiser, "hide", 1),
+        (copier, "learning_rate", 1e38),
+        (denoiser, "learning_rate", 1e38),
+    ],
+)
+def test_a_bad_setting_is_named(make, name, value):
+    with pytest.raises(ValueError, match=name):
+        make(**{name: value}).fit(*TRAIN)
+
+
+@both
+def test_a_network_too_large_is_refused(model):
+    with pytest.raises(MemoryError, match="GB"):
+        clone(model).set_params(k=10**10).fit(*TRAIN)
