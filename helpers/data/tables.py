@@ -54,7 +54,7 @@ def load_boston(path: Path = DATA / "boston_housing.csv") -> Table:
         raise ValueError(f"{path} is missing. {remedy}")
     if hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest() != BOSTON_SHA256:
         raise ValueError(f"{path} is damaged: its checksum is wrong. {remedy}")
-    homes = pd.read_csv(path, names=BOSTON, float_precision="round_trip")
+    homes = pd.read_csv(path, names=BOSTON)
     return Table("Boston", homes.drop(columns="MEDV"), homes["MEDV"])
 
 

@@ -98,7 +98,7 @@ def validation_curves(curves: pd.DataFrame) -> Figure:
     figure, ax = panels("Cross-validation picks α: the lowest point of each curve")
     for name, curve in curves.items():
         (line,) = ax.plot(curve, label=name)
-        ax.plot(curve.idxmin(), curve.min(), "o", color=line.get_color(), markersize=8)
+        ax.plot(curve.idxmin(), curve.min(), "o", color=line.get_color(), markersize=8, clip_on=False)
     ax.set(xscale="log", xlabel="α, falling", ylabel="Cross-validated MSE", xlim=curves.index[[0, -1]])
     ax.set_ylim(0, 1.1 * curves.iloc[0].max())
     ax.legend()

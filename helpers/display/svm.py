@@ -15,9 +15,9 @@ from helpers.evaluation.tabular import prepare
 from helpers.models.svm import SVM
 
 
-def clearest(table: Table, most: int) -> pd.DataFrame:
+def clearest(table: Table, most: int, scale: bool = False) -> pd.DataFrame:
     """To draw, not to score: the columns whose class means lie furthest apart for their spread, as numbers."""
-    fold = prepare(table, table, scale=False)
+    fold = prepare(table, table, scale)
     X = pd.DataFrame(fold.X)
     apart = X.groupby(fold.y).transform("mean").var() / X.var()
     chosen = sorted(apart.fillna(0).nlargest(most).index)

@@ -14,6 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from helpers.data.tables import FEWEST_IN_CLASS, Table
+from helpers.evaluation.intervals import Estimate, over_runs
 from helpers.evaluation.parallel import parallel_map
 
 MOST_CATEGORIES = 20  # columns for one text column; the rarest categories share the last
@@ -98,6 +99,11 @@ def accuracies(models: Sequence[Any], parts: Iterable[Fold], training: bool = Fa
         return [np.mean(classes[clone(model).fit(fold.X, y).predict(X)] == truth) for model in models]
 
     return np.array(parallel_map(score, parts, "folds"))
+
+
+def share_over_runs(scores: Any) -> Estimate:
+    """The mean accuracy over folds, with its interval cut off at 0 and 1."""
+    return Estimate(*np.clip(over_runs(scores), 0, 1).tolist())
 
 
 def errors(actual: np.ndarray, predicted: np.ndarray) -> dict[str, float]:

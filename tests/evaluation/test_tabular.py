@@ -1,0 +1,56 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.model_selection import StratifiedKFold, cross_val_score, train_test_split
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures, StandardScaler
+from sklearn.svm import SVC
+
+from helpers.data.tables import Table, load_boston, load_iris
+from helpers.evaluation import tabular
+
+
+def table(size, colour):
+    return Table(
+        "t", pd.DataFrame({"size": size, "colour": pd.Series(colour, dtype=object)}), pd.Series(range(len(size)))
+    )
+
+
+def test_empty_cells_and_new_categories_are_filled_from_the_training_rows():
+    train, test = table([1, 2, 9, np.nan], ["a", "b", "a", np.nan]), table([np.nan, 1e6], ["new", "b"])
+    fold = tabular.prepare(train, test, scale=False)
+    assert fold.names == ["size", "colour_a", "colour_b", "colour_nan"]
+    assert fold.X_test.tolist() == [[2, 0, 0, 0], [1e6, 0, 1, 0]]
+
+
+def test_the_rows_held_out_change_no_fitted_feature():
+    train, test = tabular.shuffled_split(load_boston(), 0.2)
+    other = test._replace(X=pd.concat([test.X.head(1), test.X.iloc[1:] * 100]), y=-test.y)
+    one, two = (tabular.with_products(tabular.prepare(train, rows)) for rows in (test, other))
+    assert np.array_equal(one.X, two.X) and np.array_equal(one.X_test[0], two.X_test[0])
+
+
+def test_the_split_and_the_products_match_scikit_learn():
+    boston = load_boston()
+    X, X_test = train_test_split(boston.X, test_size=0.2, random_state=42)
+    steps = make_pipeline(StandardScaler(), PolynomialFeatures(include_bias=False), StandardScaler()).fit(X)
+    fold = tabular.with_products(tabular.prepare(*tabular.shuffled_split(boston, 0.2)))
+    assert fold.X_test == pytest.approx(steps.transform(X_test)) and fold.names[13:15] == ["CRIM²", "CRIM × ZN"]
+
+
+def test_accuracies_match_a_pipeline():
+    iris, models = load_iris(), [SVC(C=0.1), SVC(C=100)]
+    wanted = [cross_val_score(make_pipeline(StandardScaler(), model), iris.X, iris.y) for model in models]
+    assert tabular.accuracies(models, tabular.folds(iris, StratifiedKFold(5))) == pytest.approx(np.transpose(wanted))
+
+
+def test_no_training_target_falls_in_the_last_fifth():
+    train, test = tabular.last_fifth(table(range(100), ["a"] * 100), gap=5)
+    assert test.y.tolist() == list(range(80, 100)) and train.y.max() + 5 < 80
+
+
+def test_a_sample_keeps_enough_of_a_rare_class_and_says_that_it_is_one():
+    whole = table(range(1000), ["a"] * 1000)._replace(y=pd.Series(["rare"] * 5 + ["common"] * 995))
+    part = tabular.sample(whole, 50, keep_classes=True)
+    assert (part.y == "rare").sum() == 5 and len(part.y) <= 55 and "Of 1,000 rows" in part.notes[0]
+    assert part.X["size"].tolist() == part.y.index.tolist()
