@@ -36,6 +36,8 @@ def problems() -> Iterator[tuple[str, np.ndarray, np.ndarray, float]]:
     yield "wide", *generated(500, 5000), 1e-2
     yield "correlated: Boston, degree 2", PolynomialFeatures(include_bias=False).fit_transform(homes), price, 1e-3
     yield "correlated", *generated(1000, 2000, correlation=0.9), 1e-2
+    yield "tall, not tuned on", *generated(8000, 120, correlation=0.5, seed=1), 1e-3
+    yield "wide, not tuned on", *generated(200, 10000, correlation=0.6, seed=1), 3e-2
 
 
 def worst_gap(X: np.ndarray, y: np.ndarray, alphas: np.ndarray, weights: np.ndarray) -> float:
@@ -73,7 +75,7 @@ def whole_path(X: np.ndarray, y: np.ndarray, alphas: np.ndarray, gap: Callable) 
     return {
         "ours": lambda: lasso_path(X, y, alphas=alphas, tol=TOL)[1],
         "scikit-learn": lambda: linear_model.lasso_path(X, y, alphas=alphas, tol=TOL, max_iter=PATIENCE)[1],
-        "celer": lambda: celer.celer_path(X, y, "lasso", alphas=alphas, tol=TOL, prune=True)[1],
+        "celer": lambda: celer.celer_path(X, y, "lasso", alphas=alphas, tol=TOL, prune=True, max_iter=100)[1],
         "skglm": calibrated(
             lambda tol: skglm.Lasso(tol=tol, fit_intercept=False).path(X, y, alphas)[1], gap, alphas[-1]
         ),
@@ -90,3 +92,12 @@ def cases() -> Iterator[Case]:
         yield Case("Lasso, one fit", shape, one_fit(X, y, alphas[66], gap), "duality gap", gap)
         gap = partial(worst_gap, X, y, alphas)
         yield Case("Lasso, path", shape, whole_path(X, y, alphas, gap), "duality gap", gap, rounds=3)
+
+    # The worst case for working from G: most of many columns get a weight, and a few plain sweeps would do.
+    X, y = generated(5000, 1000)
+    X, y = scale(X), y - y.mean()
+    alpha = np.abs(y @ X).max() / len(y) / 500
+    gap = partial(worst_gap, X, y, alpha)
+    yield Case(
+        "Lasso, one fit", "tall, most weights non-zero, 5,000 × 1,000", one_fit(X, y, alpha, gap), "duality gap", gap
+    )

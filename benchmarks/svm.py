@@ -6,12 +6,13 @@ from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
-from sklearn.datasets import load_breast_cancer, load_digits, load_iris, make_classification
+from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wine, make_blobs, make_classification
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from benchmarks.case import Case
+from helpers.data.images import load_images
 from helpers.models.svm import SVM
 
 Problem = tuple[str, np.ndarray, np.ndarray, dict[str, Any]]
@@ -43,6 +44,15 @@ def problems() -> Iterator[Problem]:
     yield "noisy", *generated(5000, 20, noise=0.1), {"kernel": "linear"}
     yield "many-class: digits", *load_digits(return_X_y=True), {}
     yield "many-class", *generated(10000, 16, classes=26), {}
+    digits = load_images().train
+    yield "many-class: MNIST", digits.images[:6250].reshape(6250, -1) / 255, digits.labels[:6250], {}
+    yield "many-class, far apart", *make_blobs(6000, 10, centers=20, random_state=0), {}
+    wine, grower = load_wine(return_X_y=True)
+    yield "small, not tuned on: wine", scale(wine), grower, {}
+    yield "wide", *generated(1200, 3000, seed=1), {"kernel": "linear"}
+    yield "noisy", *generated(7000, 40, classes=4, noise=0.15, seed=1), {"C": 10}
+    yield "wide, not tuned on", *generated(1500, 1200, classes=3, seed=2), {}
+    yield "noisy, not tuned on", *generated(9000, 60, noise=0.08, seed=2), {"C": 3}
 
 
 def fit_and_predict(model: type, settings: dict[str, Any], X: Any, y: Any, held_out: Any) -> np.ndarray:

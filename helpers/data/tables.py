@@ -166,6 +166,8 @@ def _features(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         else:
             kept[name] = column
     notes += [f"Columns left out as {reason}: {', '.join(names)}." for reason, names in left_out.items()]
+    if text_columns := [name for name, column in kept.items() if column.dtype == object]:
+        notes.append(f"Columns read as categories: {', '.join(text_columns)}.")
     if not kept:
         raise ValueError("no other column holds numbers or categories to predict from.")
     return pd.DataFrame(kept)

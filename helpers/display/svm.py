@@ -16,12 +16,12 @@ from helpers.models.svm import SVM
 
 
 def clearest(table: Table, most: int, scale: bool = False) -> pd.DataFrame:
-    """To draw, not to score: the columns whose class means lie furthest apart for their spread, as numbers."""
+    """To draw, not to score: the columns whose class means lie furthest apart for their spread, labelled."""
     fold = prepare(table, table, scale)
     X = pd.DataFrame(fold.X)
     apart = X.groupby(fold.y).transform("mean").var() / X.var()
     chosen = sorted(apart.fillna(0).nlargest(most).index)
-    shown = X[chosen].set_axis([fold.names[j] for j in chosen], axis=1)
+    shown = X[chosen].set_axis([in_plot(fold.names[j], 22) + ", standardised" * scale for j in chosen], axis=1)
     return shown if len(chosen) > 1 else shown.assign(**{"(no second column)": 0.0})
 
 
@@ -45,8 +45,8 @@ def pair_plot(table: Table) -> Figure:
                 ax.plot(across[rows], up[rows], marker, color=colour, alpha=0.6, markersize=3, markeredgewidth=0)
         ax.locator_params(nbins=3)
         ax.tick_params(labelsize=8, labelbottom=row == size - 1, labelleft=column == 0)
-        ax.set_xlabel(in_plot(X.columns[column], 22) if row == size - 1 else "", size=9)
-        ax.set_ylabel("" if column else in_plot(X.columns[row], 22) if row else "Rows", size=9)
+        ax.set_xlabel(X.columns[column] if row == size - 1 else "", size=9)
+        ax.set_ylabel("" if column else X.columns[row] if row else "Rows", size=9)
     names = [in_plot(label, 30) for label in classes]
     figure.legend(axes[1, 0].lines, names, loc="center", bbox_to_anchor=(0.8, 0.76), markerscale=2.5, fontsize=10)
     return figure
@@ -70,8 +70,8 @@ def margins(models: Mapping[str, SVM], X: pd.DataFrame, y: np.ndarray, title: st
     figure, axes = panels(title, len(models), height=4, sharey=True, squeeze=False)
     for ax, (name, model) in zip(axes[0], models.items(), strict=True):
         draw_boundary(ax, model, X.to_numpy(), y)
-        ax.set(title=f"{name}: {len(model.support_)} support vectors", xlabel=in_plot(X.columns[0]))
-    axes[0, 0].set_ylabel(in_plot(X.columns[1]))
+        ax.set(title=f"{name}: {len(model.support_)} support vectors", xlabel=X.columns[0])
+    axes[0, 0].set_ylabel(X.columns[1])
     figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
 

@@ -68,6 +68,7 @@ def test_what_is_set_aside_is_reported(cars, read):
     table = read(messy)
     assert list(table.X) == list(cars)[:4] and len(table.y) == 59 and table.y.max() == 1200.5
     assert table.X["Sold"].nunique() == 2 and np.isnan(table.X["Weight"].iloc[1])
+    assert table.notes[-1] == "Columns read as categories: Colour, Sold."
     for fact in "“heavy” in row 3", "no Price are set aside: 1", "CarId, Owner", "constant: Wheels", "Row 62 (Total)":
         assert fact in " ".join(table.notes)
 

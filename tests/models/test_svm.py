@@ -274,6 +274,13 @@ def test_a_job_that_cannot_fit_is_refused():
         SVM().fit(X, np.arange(len(X)))
 
 
+@pytest.mark.parametrize(("shape", "gamma"), [((450, 500), "scale"), ((700, 150), "scale"), ((1500, 6), 3.0)])
+def test_problems_where_most_points_are_support_vectors(shape, gamma):
+    X, y = sample(*shape)
+    ours, theirs = SVM(gamma=gamma).fit(X, y), SVC(C=1.5, gamma=gamma).fit(X, y)
+    assert ours.decision_function(X) == pytest.approx(theirs.decision_function(X), abs=5e-3)
+
+
 def test_the_smallest_cache_still_converges():
     X, y = sample()
     assert SVM(cache_size=1e-9, tol=1e-6).fit(X, y).objective_ == pytest.approx(SVM(tol=1e-6).fit(X, y).objective_)

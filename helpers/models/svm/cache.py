@@ -48,6 +48,8 @@ class RowCache:
         self.clock += 1
         self.last_use[slots[slots >= 0]] = self.clock
         missing = rows[slots < 0]
+        if not len(missing):
+            return slots
         if self.computed + len(missing) <= self.capacity:
             slots = np.arange(self.computed, self.computed + len(missing))
             self.kernel(self.points[missing], self.points, self.store[self.computed :][: len(missing)])
@@ -58,6 +60,10 @@ class RowCache:
         self.slot_of[missing], self.owner[slots], self.last_use[slots] = slots, missing, self.clock
         self.computed += len(missing)
         return self.slot_of[rows]
+
+    def whole(self) -> Matrix:
+        """All of K, in place of the cache, which must have room for it. Symmetry halves the work."""
+        return self.kernel(self.points, self.points, self.store)
 
     def block(self, rows: Indices) -> Matrix:
         """K among these rows."""

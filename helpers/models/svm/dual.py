@@ -54,29 +54,30 @@ class Search:
             )
 
 
+def leap(K: Matrix, dual: Dual, free: Indices) -> None:
+    """Move all the free variables at once, by Newton's step."""
+    rows = K[free].astype(np.float64, copy=False)
+    part = dual.part(free)
+    newton(rows.take(free, 1), *part, True, empty_factor(len(free)))
+    change = part.u - dual.u[free]
+    fall = change @ rows
+    if change @ (dual.r - fall / 2)[free] > 0:  # the gain; rounding can spoil a step where K is nearly singular
+        dual.u[free] = part.u
+        dual.r[:] -= fall
+
+
 def solve_block(K: Matrix, dual: Dual, tol: float, search: Search) -> None:
-    """Run SMO. Whenever it has spent what a Newton step would cost and is not done, take that step."""
-    u, r, low, high = dual
-    diagonal, factor = K.diagonal().copy(), None
-    batch = len(u) // 2 + 100
+    """Run SMO. Whenever it has spent what a leap would cost and is not done, leap."""
+    n, diagonal = len(K), K.diagonal().astype(np.float64)
+    batch, spent = n // 2 + 100, 0
     while search.steps < search.limit:
-        allowed = min(batch, search.limit - search.steps)
-        taken = smo(K, diagonal, u, r, low, high, tol, allowed)
+        taken = smo(K, diagonal, *dual, tol, min(batch, search.limit - search.steps))
         search.steps += taken
-        search.require_separable(u)
+        search.require_separable(dual.u)
         if taken < batch:
             return
-        cost = np.count_nonzero(dual.free()) ** 3 // (8 * len(u))  # in SMO steps
-        if cost > batch:
-            batch *= 2
-            continue
-        factor = factor or empty_factor(len(u))
-        new = u.copy()
-        newton(K, new, r.copy(), low, high, True, factor)
-        change = new - u
-        fall = change @ K
-        if change @ (r - fall / 2) > 0:  # the gain; rounding can spoil a step where K is close to singular
-            u[:] = new
-            r -= fall
-        else:
-            factor, batch = None, 2 * batch
+        free = dual.free().nonzero()[0]
+        spent += taken
+        if spent > len(free) ** 3 / (8 * n):  # the cost of a leap, in SMO steps
+            leap(K, dual, free)
+            spent = 0

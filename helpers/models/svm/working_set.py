@@ -9,7 +9,7 @@ from helpers.models.progress import progress
 from helpers.models.svm.cache import RowCache
 from helpers.models.svm.dual import Dual, Search, solve_block
 from helpers.models.svm.kernels import Kernel, Points
-from helpers.models.svm.smo import extremes, steepest
+from helpers.models.svm.smo import extremes, intercept, steepest
 
 ROOM = 1024  # the most variables in a working set
 
@@ -71,6 +71,15 @@ def unsettled(dual: Dual) -> Indices:
     return np.flatnonzero((u < high) & (r >= bottom) | (u > low) & (r <= top))
 
 
+def most_matter(dual: Dual, width: int, turn: int, members: int) -> bool:
+    """Whether so many points look like being support vectors that working sets would only add to the cost."""
+    n = len(dual.u)
+    if turn == 2 and width > 100:  # long rows are dear, so judge early: by the points in the first round's street
+        y = np.sign(dual.low + dual.high)
+        return bool(np.mean(y * (dual.r - intercept(*dual)) > 0) > 0.7)
+    return width >= n or bool(members > ROOM * 3 // 4 and dual.free().sum() > n / 5)
+
+
 def row_source(kernel: Kernel, points: Points, C: float, tol: float, memory: Vector) -> LinearRows | RowCache:
     """Where rows of K come from. Single precision halves the work, and is used if its error is far below `tol`."""
     if kernel.name == "linear" and points.X.shape[1] <= 100:
@@ -88,14 +97,14 @@ def solve(
     `likely` marks variables to start the working set with. It changes the route, not the optimum.
     """
     n, width = points.X.shape
-    if n <= 300 + min(width, 400) and n * n <= len(memory):  # computing all of K beats choosing among its rows
+    if n <= 300 + min(width, 100) and n * n <= len(memory):  # computing all of K beats choosing among its rows
         solve_block(kernel(points, points, memory[: n * n].reshape(n, n)), dual, tol, search)
         return
 
     C = dual.high[0] - dual.low[0]
     source = row_source(kernel, points, C, tol, memory)
     cached = isinstance(source, RowCache)
-    joined, chosen = likely.astype(np.intp), np.empty(n, np.intp)
+    joined, chosen, rows = likely.astype(np.intp), np.empty(n, np.intp), np.empty(0, np.intp)
     for turn in progress(count(1), "SVM rounds") if n > 5000 else count(1):
         violation = dual.violation()
         search.history.append((search.steps, violation))
@@ -113,8 +122,12 @@ def solve(
             source = row_source(kernel, points, C, tol, memory)
             continue
 
+        if isinstance(source, RowCache) and source.capacity == n and most_matter(dual, width, turn, len(rows)):
+            solve_block(source.whole(), dual, tol, search)
+            return
+
         # Start small, as an easy problem needs few rows. Long rows are cheaper to compute many at a time.
-        fresh = max(48 if turn == 1 else 96, min(width // 2, 256))
+        fresh = max(48 if turn == 1 else 96, min(width // 2, n // 10, 256), n // 100)
         rows = chosen[: next_working_set(*dual, joined, turn, min(ROOM, source.capacity), fresh, chosen)]
         part = dual.part(rows)
         # Precision is wasted while the other variables wait, unless it costs little beside fetching the rows.
