@@ -68,5 +68,5 @@ def case(answers: AnswerSet, target: float) -> Case:
 
 def cases() -> Iterator[Case]:
     yield case(load_answers(), 0.705)  # about where one row a step levels off
-    other = AnswerSet("Simulated", *split_answers(simulate_class(300, 1000, answered=0.1).answers, (0.2, 0)))
+    other = AnswerSet("Simulated", *split_answers(simulate_class(400, 1000, answered=0.25).answers, (0.2, 0)))
     yield case(other, IRT("1pl").fit(*other.train).score(*other.valid) - 0.03)
