@@ -44,10 +44,8 @@ def copying(model: Autoencoder, train: Split, valid: Split) -> Figure:
         for mark, label, colour in ((0, "Wrong answers", RED), (1, "Right answers", BLUE)):
             counts, edges = np.histogram(p[split.y == mark], 20, (0, 1))
             ax.stairs(counts / len(p), edges, fill=True, alpha=0.55, color=colour, label=label)
-        ax.set(
-            title=f"{name}: accuracy {np.mean((p >= 0.5) == split.y):.3f}", xlabel="Predicted P(correct)", ylim=(0, 0.5)
-        )
-    axes[0].set(ylabel="Share of the answers")
+        ax.set(title=f"{name}: accuracy {np.mean((p >= 0.5) == split.y):.3f}", xlabel="Predicted P(correct)")
+    axes[0].set(ylabel="Share of the answers", ylim=(0, max(0.2, axes[0].get_ylim()[1])))
     axes[0].legend(loc="upper center")
     return figure
 

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from helpers.models.autoencoder.blocks import Block
 
-GUESS = 0.1  # c, the least chance of a right answer
+GUESS = 0.1  # the least chance of a right answer
 DOUBT = 5  # a row's averages are shrunk as if it had this many more answers, all neutral
 
 # Each group of weights is penalised by λ/2 times its squares, against the loss summed over all the answers.
