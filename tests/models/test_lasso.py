@@ -85,6 +85,14 @@ def test_a_constant_column_or_target_gets_no_weight(shape, alpha):
     assert not flat.coef_.any() and flat.intercept_ == 0.1
 
 
+@pytest.mark.parametrize("columns", [200, 500])
+def test_a_solution_in_which_most_columns_have_a_weight(columns):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(1500, columns))
+    y = X @ random.normal(size=columns) + random.normal(size=1500)
+    assert Lasso(0.01).fit(X, y).coef_ == pytest.approx(linear_model.Lasso(0.01, tol=1e-10).fit(X, y).coef_, abs=1e-5)
+
+
 def test_duplicate_columns_share_one_weight():
     X, y = sample()
     assert Lasso(0.05).fit(np.tile(X, 3), y).coef_.reshape(3, -1).sum(axis=0) == pytest.approx(

@@ -1,5 +1,6 @@
 """The Lasso on many columns: descend on the few that matter, then check that the rest want to stay at zero."""
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from helpers.models.compiled import Indices, Matrix, Vector, compiled
 from helpers.models.lasso.descent import descend, duality_gap
 from helpers.models.lasso.gram import Gram
+from helpers.models.progress import progress
 from helpers.models.validation import require_finite
 
 FEW = 150  # with this many columns, all of G costs no more than choosing among them
@@ -59,20 +61,35 @@ def newcomers(urge: Vector, alpha: float, most: int) -> Indices:
     return np.sort(columns[(-urge[columns]).argpartition(most)[:most]]) if len(columns) > most else columns
 
 
+def solve_with_all(gram: Gram, path: Path, target: float) -> None:
+    """Fill in `path` with every column in play."""
+    gram.add_all()
+    path.weights[:], correlations = solve_in_play(gram, path, np.zeros(len(gram.c)), gram.c.copy(), target)
+    certify(path.weights, correlations, gram.c, gram.y_square, path.alphas, np.zeros(len(path.alphas)), path.gaps)
+
+
+def most_matter(w: Vector, urge: Vector, alpha: float) -> bool:
+    """Whether most columns look like getting a weight. The more there are, the more evidence it takes."""
+    p = len(urge)
+    evidence = p <= 3 * FEW or (len(w) > p / 10 and np.count_nonzero(w) > 0.9 * len(w))
+    return bool(evidence and len(w) + np.count_nonzero(urge > alpha) > 0.8 * p and len(w) < p / 3)
+
+
 def solve_path(gram: Gram, path: Path, target: float) -> None:
     """Fill in `path`, whose α are positive and falling, each to a duality gap of `target`."""
     (n, p), count = gram.X.shape, len(path.alphas)
     if p <= FEW or p <= min(n, FEW * count**0.5):
-        gram.add_all()
-        path.weights[:], correlations = solve_in_play(gram, path, np.zeros(p), gram.c.copy(), target)
-        certify(path.weights, correlations, gram.c, gram.y_square, path.alphas, np.zeros(count), path.gaps)
-        return
+        return solve_with_all(gram, path, target)
 
     done, w, correlation = 0, np.empty(0), np.empty(0)
     outside = gram.elsewhere(np.empty((1, 0)))[0]
     require_finite("X", np.vdot(outside, outside))
     urge = np.abs(outside)
-    while done < count:
+    for _ in progress(itertools.count(), "Lasso rounds"):
+        if done == count:
+            return
+        if count == 1 and p <= n and most_matter(w, urge, path.alphas[0]):
+            return solve_with_all(gram, path, target)
         part = path.part(slice(done, done + AHEAD))
         columns = newcomers(urge, part.alphas[-1], max(FIRST, int(np.count_nonzero(w)) // 2))
         gram.add(columns)
