@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import papermill
-from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
 
 from helpers.book import notebooks
@@ -20,10 +19,17 @@ class NotebookFailed(Exception):
 
 
 def execute(path: Path, parameters: dict[str, Any], build: Path) -> NotebookNode:
-    """Run a copy of the notebook. If it fails, the copy stays in build/failed with its traceback."""
+    """Run a copy of the notebook. If a cell raises, the copy stays in build/failed with its traceback."""
     source, copy = notebooks.read(path), build / "failed" / path.name
     copy.parent.mkdir(parents=True, exist_ok=True)
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
+    started = [source.cells[0]]
+
+    def failure(cell: NotebookNode, cause: str) -> NotebookFailed:
+        number = next((n for n, other in enumerate(source.cells, 1) if other.get("id") == cell.get("id")), "?")
+        first_line = cell.source.strip().partition("\n")[0]
+        return NotebookFailed(f"cell {number}, which starts `{first_line}`\n  {cause}")
+
     try:
         done = papermill.execute_notebook(
             path,
@@ -32,24 +38,18 @@ def execute(path: Path, parameters: dict[str, Any], build: Path) -> NotebookNode
             kernel_name="python3",
             progress_bar=False,
             request_save_on_cell_execute=False,
-            extra_arguments=["--log-level=ERROR"],
+            on_cell_execute=lambda cell, cell_index: started.append(cell),
+            extra_arguments=["--log-level=CRITICAL"],
         )
     except papermill.PapermillExecutionError as error:
-        raise NotebookFailed(_describe(source, error.source, f"{error.ename}: {error.evalue}", copy)) from None
-    except DeadKernelError:
-        started = [cell for cell in notebooks.read(copy).cells if cell.metadata.papermill.get("start_time")]
-        cause = "The kernel died, perhaps for lack of memory."
-        raise NotebookFailed(_describe(source, started[-1].source if started else "", cause, copy)) from None
-    for cell in done.cells:  # papermill stops quietly at sys.exit(0), and misses some failing magics
+        raise failure(started[-1], f"{error.ename}: {error.evalue}\n  The traceback is in {copy}") from None
+    except RuntimeError as error:
+        raise failure(started[-1], f"The kernel died or did not start, perhaps for lack of memory ({error}).") from None
+    for cell in done.cells:  # papermill stops quietly at sys.exit(0)
         if errors := [output for output in cell.get("outputs", []) if output.output_type == "error"]:
-            raise NotebookFailed(_describe(source, cell.source, f"{errors[0].ename}: {errors[0].evalue}", copy))
+            raise failure(cell, f"{errors[0].ename}: {errors[0].evalue}")
     copy.unlink()
     return _tidy(done, source)
-
-
-def _describe(notebook: NotebookNode, code: str, cause: str, copy: Path) -> str:
-    number = next((n for n, cell in enumerate(notebook.cells, 1) if cell.source == code), "?")
-    return f"cell {number}, which starts `{code.strip().partition(chr(10))[0]}`\n  {cause}\n  The failed copy is {copy}"
 
 
 def _tidy(done: NotebookNode, source: NotebookNode) -> NotebookNode:

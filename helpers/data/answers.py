@@ -9,9 +9,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from helpers.data import eedi
+from helpers.data.paths import DATA
 from helpers.data.simulate import simulate_class
 
 FEWEST_ANSWERS = 100
+WITH_OPTIONS = (
+    "That option belongs to `workbook report`. For a lesson, save "
+    "read_quiz(FILE, OPTION=...).answers as a CSV file, and give the lesson that file."
+)
 
 
 class Split(NamedTuple):
@@ -65,7 +70,12 @@ def from_export(file: str) -> AnswerSet:
     """Seeded 70/15/15 splits of a quiz export."""
     from helpers.data.quiz import read_quiz
 
-    table, name = read_quiz(file).answers, Path(file).name
+    try:
+        table, name = read_quiz(file).answers, Path(file).name
+    except ValueError as error:
+        if " --" not in str(error):
+            raise
+        raise ValueError(f"{error} {WITH_OPTIONS}") from None
     if len(table) < FEWEST_ANSWERS or min(table["student"].nunique(), table["question"].nunique()) < 3:
         raise ValueError(
             f"{name} is too small to split: a lesson needs {FEWEST_ANSWERS} answers, 3 students and 3 questions."
@@ -73,6 +83,15 @@ def from_export(file: str) -> AnswerSet:
     if table["correct"].nunique() < 2:
         raise ValueError(f"Every answer in {name} has the same mark, so there is nothing to predict.")
     return AnswerSet(name, *split_answers(table, (0.15, 0.15)), file=str(file))
+
+
+def load_lsat() -> Split:
+    """Section 7 of the Law School Admission Test (Bock and Lieberman 1970): 1,000 people, five questions."""
+    patterns = pd.read_csv(DATA / "lsat7.csv")
+    if patterns.shape != (32, 6) or patterns.iloc[:, -1].sum() != 1000:
+        raise ValueError(f"{DATA / 'lsat7.csv'} is damaged: it must count 1,000 people in 32 patterns.")
+    people = patterns.loc[patterns.index.repeat(patterns.pop("people"))].reset_index(drop=True)
+    return Split.of(people.reset_index(names="student").melt("student", var_name="question", value_name="correct"))
 
 
 def load_answers(file: str = "") -> AnswerSet:

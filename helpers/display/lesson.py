@@ -48,12 +48,9 @@ class Lesson:
         simulated = bool(self.answers and self.answers.simulated)
         self.dataset = self.answers.name if self.answers else Path(file).name
         self.default_data = not file and not simulated
+        self.folds = 2 if quick else 5
         self.standard = self.default_data and not quick
-        self.kind = {
-            "data": _fingerprint(Path(file)) if file else "simulated" if simulated else "default",
-            "quick": bool(quick),
-            "changed": json.loads(os.environ.get("WORKBOOK_CHANGED", "{}")).get(name, {}),
-        }
+        self._source = _fingerprint(Path(file)) if file else "simulated" if simulated else "default"
         self._rows: dict[tuple[str, ...], list[Any]] = {}
         self._reported = reported()["reported"].to_dict()
 
@@ -63,7 +60,7 @@ class Lesson:
         self.folder = self._build / ("staging" if build else "lab") / name
         shutil.rmtree(self.folder, ignore_errors=True)
         (self.folder / "predictions").mkdir(parents=True)
-        (self.folder / "run.json").write_text(json.dumps(self.kind), encoding="utf-8")
+        (self.folder / "run.json").write_text(json.dumps(self._kind(name)), encoding="utf-8")
         plt.rcParams.update(STYLE)
 
         if simulated:
@@ -77,7 +74,8 @@ class Lesson:
             )
         if quick:
             show(
-                "> **Quick run.** Each step is done on a smaller job, so the scores are not the lesson's.", banner=True
+                "> **Quick run.** Each step is a smaller job (two folds for five), so these are not the lesson's scores.",
+                banner=True,
             )
 
     def say(self, text: str) -> None:
@@ -113,7 +111,7 @@ class Lesson:
     def figure(self, figure: Figure, name: str, alt: str, cover: bool = False) -> None:
         """Save and show a figure. The `cover` figure stands for the lesson on the book's front page."""
         drawn, path = io.BytesIO(), self.folder / f"{name}.png"
-        if self.kind["data"] == "simulated":
+        if self._source == "simulated":
             figure.text(1, 0, "simulated data", ha="right", va="bottom", color="grey", size=8)
         figure.savefig(drawn, format="png", pil_kwargs={"compress_level": 0})
         plt.close(figure)
@@ -132,7 +130,7 @@ class Lesson:
         numbered = table.index.names == [None] and table.index.dtype.kind == "i"
         flat = table.reset_index(drop=numbered).rename(columns={"index": ""}).rename_axis(columns=None)
         if name:
-            simulated = {"data": self.dataset} if self.kind["data"] == "simulated" else {}
+            simulated = {"data": self.dataset} if self._source == "simulated" else {}
             write_csv(flat.assign(**simulated), self.folder / f"{name}.csv")
         html = flat.to_html(index=False, border=0, na_rep="", float_format=lambda value: f"{value:.{digits}f}")
         display(
@@ -171,11 +169,27 @@ class Lesson:
                 self.record(experiment, name, metric, estimate)
         np.savez(self.folder / "predictions" / f"{experiment}.npz", seconds=seconds, **predictions)
 
-    def saved(self, name: str) -> Path | None:
-        """The folder that another lesson saved last: in a run, or also in JupyterLab if we are there."""
+    def _kind(self, name: str) -> dict[str, Any]:
+        """What sort of run this is, for lesson `name`: results of different kinds must not be mixed."""
+        changed = json.loads(os.environ.get("WORKBOOK_CHANGED", "{}")).get(name, {})
+        return {"data": self._source, "quick": bool(self.quick), "changed": changed}
+
+    def saved(self, names: Sequence[str]) -> dict[str, Path]:
+        """The folders that these lessons last saved in a run of this kind. Says which have none."""
         places = {"saved", "lab"} if self.folder.parent.name == "lab" else {"saved"}
-        found = [path for place in places if (path := self._build / place / name / "results.csv").exists()]
-        return max(found, key=lambda path: path.stat().st_mtime).parent if found else None
+        folders, missing, other = {}, [], []
+        for name in names:
+            runs = [folder for place in places if ((folder := self._build / place / name) / "results.csv").exists()]
+            alike = [run for run in runs if json.loads((run / "run.json").read_text("utf-8")) == self._kind(name)]
+            if alike:
+                folders[name] = max(alike, key=lambda run: (run / "results.csv").stat().st_mtime)
+            else:
+                (other if runs else missing).append(name)
+        for absent, why in ((missing, "not run yet"), (other, "from another kind of run")):
+            if absent:
+                text = f"Left out, as {why}: {', '.join(absent)}."
+                show(f"> **{text}** Run them as this notebook is run, and then run it again.", failed=text)
+        return folders
 
 
 def _fingerprint(path: Path) -> str:

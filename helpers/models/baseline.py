@@ -1,6 +1,9 @@
-"""The scores to beat: averages that know nothing of who resembles whom."""
+"""The scores to beat: plain averages, and the Rasch model as a library would fit it."""
 
 import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 from helpers.models.response import Answers, Index, ResponseModel, Vector
 from helpers.models.validation import require_choice
@@ -23,3 +26,8 @@ class MeanBaseline(ResponseModel):
 
     def _probability(self, student: Index, question: Index) -> Vector:
         return self.means_[self._group(student, question)]
+
+
+def penalised_rasch(C: float = 1.0) -> Pipeline:
+    """Logistic regression on one-hot students and questions: the Rasch model, with a penalty of ‖weights‖²/2C."""
+    return make_pipeline(OneHotEncoder(handle_unknown="ignore"), LogisticRegression(C=C, tol=1e-7, max_iter=2000))

@@ -1,4 +1,4 @@
-"""How alike two questions are, from who was asked them and from their subjects. No mark is used."""
+"""How alike two questions are, from who was asked them and from their subjects. No kernel uses a mark."""
 
 from collections.abc import Hashable, Iterable, Sequence
 
@@ -8,7 +8,7 @@ from scipy.linalg import eigh
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
 
-from helpers.models.response import Answers, Matrix
+from helpers.models.response import Answers, Matrix, Vector
 
 # These three were chosen by cross-validation on the Eedi training answers.
 RANK = 100
@@ -52,3 +52,16 @@ def subject_kernel(subjects: Sequence[Iterable[Hashable]]) -> Matrix:
         kernel = tagged @ tagged.T.toarray()
     np.fill_diagonal(kernel, 1)
     return kernel
+
+
+def support(kernels: Matrix, answers: Answers, g: Vector) -> Vector:
+    """For each kernel, a z-score: are one student's surprises `g` more alike on questions that it calls alike?"""
+    surprises = answers.total(g.astype(np.float32))
+    products, noise = ((part.T @ part).toarray() for part in (surprises, surprises.power(2)))
+    np.fill_diagonal(products, 0)
+    np.fill_diagonal(noise, 0)
+    scores = []
+    for kernel in kernels:
+        excess = kernel - np.vdot(kernel, noise) / (noise.sum() + 1e-9)  # what is common to all pairs is just ability
+        scores.append(np.vdot(excess, products) / np.sqrt(2 * np.vdot(excess**2, noise) + 1e-6 * noise.sum() + 1e-9))
+    return np.array(scores)

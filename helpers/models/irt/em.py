@@ -85,8 +85,8 @@ def item_derivatives(counts: Matrix, P: Matrix, c: Vector, nodes: Vector, exact:
 def skew(counts: Matrix, P: Matrix, nodes: Vector, covariance: Matrix) -> Matrix:
     """(questions, 2): the addition to the gradient in (a, d) that aims at the posterior's mean, not its peak.
 
-    With few answers the posterior is lopsided, and its peak understates the slope. This is half the third derivative
-    of the log-likelihood, times the variance of the logit at each node.
+    With few answers the posterior is lopsided, and its peak understates the slope. This is half the rate at which
+    the curvature falls with the logit, times the variance of the logit at each node. It holds for c = 0.
     """
     third = (counts[0] + counts[1]) * P[0] * P[1] * (P[1] - P[0])
     moments = third @ np.vander(nodes, 4)  # of θ³, θ², θ and 1

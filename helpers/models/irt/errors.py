@@ -16,7 +16,6 @@ from helpers.models.irt.fitting import Setting
 from helpers.models.irt.prior import TYPICAL_SD
 from helpers.models.response import Index, Matrix, Vector
 
-DEGREE = 3  # a gradient is smooth in θ, so polynomials up to this degree carry nearly all of its variance
 MOST_COUPLED = 300  # with more questions, the matrix over all pairs of them is not formed
 
 
@@ -29,10 +28,10 @@ def averaged(weights: Matrix, table: Matrix, row: Index, column: Index) -> Vecto
     return result
 
 
-def polynomials(posterior: Matrix, nodes: Vector) -> list[Matrix]:
+def polynomials(posterior: Matrix, nodes: Vector, degree: int) -> list[Matrix]:
     """For each student, polynomials in θ of degree 1, 2… that are orthonormal under their posterior."""
     found = [np.ones_like(posterior)]
-    for _ in range(DEGREE):
+    for _ in range(degree):
         h = nodes * found[-1]
         for lower in found[-2:]:
             h -= np.einsum("ik,ik,ik->i", posterior, h, lower)[:, None] * lower
@@ -50,7 +49,8 @@ def missing_information(setting: Setting, posterior: Matrix, P: Matrix, c: Vecto
     for batch in gen_batches(len(posterior), 4096):
         marks = setting.marks[batch].tocoo()
         question = marks.col % questions
-        for h in polynomials(posterior[batch], nodes):
+        # A gradient is smooth in θ, so a few polynomials carry nearly all of its variance: fewer on a long quiz.
+        for h in polynomials(posterior[batch], nodes, degree=6 if coupled else 2):
             parts = [marks.data * averaged(posterior[batch] * h, score, marks.row, marks.col) for score in scores]
             if coupled:
                 shape = (marks.shape[0], questions)

@@ -74,7 +74,7 @@ class IRT(ResponseModel):
         self.items_, prior, history = converge(setting, self.tol, self.max_iter)
         P = em.curves(self.items_, nodes)
         posterior, self.log_likelihood_ = em.e_step(setting.marks, P, nodes)
-        covariance = covariances(setting, self.items_, setting.precision(self.items_, prior), posterior, P)
+        covariance = covariances(setting, self.items_, setting.precision(self.items_, prior, exact=True), posterior, P)
 
         self.history_ = pd.DataFrame({"log_likelihood": history}).rename_axis("round")
         self.n_groups_ = int(group.max()) + 1
@@ -100,7 +100,7 @@ class IRT(ResponseModel):
         flag = counts.pop("flag")
         a = np.where(np.abs(a) < 1e-9, 1e-9, a)
         change = np.column_stack([d / a**2, -1 / a])  # of b = −d/a with (a, d)
-        # Each answer is judged by the student's *other* answers, so that a sound question averages 1 on any length of quiz.
+        # Each answer is judged by the student's *other* answers, so a sound question averages 1 on any quiz.
         outcome = answers.question + questions * answers.correct.astype(np.int32)
         p = np.minimum(1 / averaged(posterior, 1 / P.reshape(2 * questions, -1), answers.student, outcome), 1 - 1e-12)
         columns = {

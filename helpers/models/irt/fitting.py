@@ -39,8 +39,8 @@ class Setting:
         items[:, : self.free] = rows[:-2]
         return items, Prior(rows[-2], np.exp(rows[-1]), self.learn_prior and self.model != "1pl")
 
-    def precision(self, items: Matrix, prior: Prior) -> Matrix:
-        precision = prior.precision(items[:, : self.free])
+    def precision(self, items: Matrix, prior: Prior, exact: bool = False) -> Matrix:
+        precision = prior.precision(items[:, : self.free], exact)
         if self.model == "1pl":  # one slope, so the questions share one prior between them
             precision[:, SLOPE] /= len(items)
         return precision
@@ -58,18 +58,18 @@ def start(setting: Setting) -> Vector:
 def one_round(state: Vector, setting: Setting) -> tuple[Vector, float]:
     """An E step, an M step and an update of the prior. Returns the new state and the old one's log-likelihood."""
     items, prior = setting.unpack(state)
-    P, free = em.curves(items, setting.nodes), setting.free
+    P, c, free = em.curves(items, setting.nodes), expit(items[:, GUESS]), setting.free
     posterior, log_likelihood = em.e_step(setting.marks, P, setting.nodes)
     counts = em.expected_counts(setting.marks, posterior)
-    gradient, curvature = em.item_derivatives(counts, P, expit(items[:, GUESS]), setting.nodes, False)
+    gradient, curvature = em.item_derivatives(counts, P, c, setting.nodes, False)
     precision = setting.precision(items, prior)
     covariance = em.invert(curvature[:, :free, :free] + precision[:, :, None] * np.eye(free))
     gradient = gradient[:, :free] - precision * (items[:, :free] - prior.mean)
     doubt = covariance
     if setting.model == "1pl":  # the common slope is known far better than any one question would know it
         doubt = np.diag([0.0, 1.0]) / (curvature[:, INTERCEPT, INTERCEPT] + precision[:, INTERCEPT])[:, None, None]
-    if setting.learn_prior:
-        gradient[:, :2] += em.skew(counts, P, setting.nodes, doubt)
+    if setting.learn_prior and free == 2:
+        gradient += em.skew(counts, P, setting.nodes, doubt)
     items[:, :free] += em.m_step(gradient, covariance, common_slope=setting.model == "1pl")
     if setting.learn_prior:
         learned = prior.refitted(items[:, :free], np.einsum("jpp->jp", doubt), precision)

@@ -21,11 +21,17 @@ class Prior:
     sd: Vector
     heavy_tailed: bool
 
-    def precision(self, items: Matrix) -> Matrix:
-        """(questions, parameters): how hard each is pulled toward the mean. An outlying slope is pulled less."""
+    def precision(self, items: Matrix, exact: bool = False) -> Matrix:
+        """(questions, parameters): how hard each is pulled toward the mean. An outlying slope is pulled less.
+
+        `exact` gives the curvature of the log prior instead, which the standard errors need. It falls off sooner.
+        """
         precision = np.tile(self.sd**-2.0, (len(items), 1))
         if self.heavy_tailed:
-            precision[:, SLOPE] *= (TAILS + 1) / (TAILS + ((items[:, SLOPE] - self.mean[SLOPE]) / self.sd[SLOPE]) ** 2)
+            square = ((items[:, SLOPE] - self.mean[SLOPE]) / self.sd[SLOPE]) ** 2
+            precision[:, SLOPE] *= (TAILS + 1) / (TAILS + square)
+            if exact:
+                precision[:, SLOPE] *= np.maximum((TAILS - square) / (TAILS + square), 0.1)
         return precision
 
     def refitted(self, items: Matrix, variance: Matrix, precision: Matrix) -> "Prior":

@@ -1,0 +1,68 @@
+"""The figures of the Gaussian-process lesson."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+from scipy.cluster.hierarchy import leaves_list, linkage
+
+from helpers.data.answers import Split
+from helpers.display.style import BLUE, GREY, RED, SEQUENTIAL, panels
+from helpers.models.gp import ResponseGP
+from helpers.models.gp.kernels import closeness
+
+
+def question_order(model: ResponseGP) -> pd.Index:
+    """The questions, with those that the model finds alike side by side."""
+    return model.question_ids_[leaves_list(linkage(model.directions_, "average"))]
+
+
+def structure(model: ResponseGP, order: pd.Index, train: Split, window: int = 200) -> Figure:
+    """The sharpest kernel and who was asked what, for a stretch of the ordered questions."""
+    first = max(0, len(order) // 2 - window // 2)
+    shown = order[first : first + window]
+    asked = train.X[train.X["question"].isin(shown)]
+    column = shown.get_indexer(asked["question"])
+    students = pd.Series(column).groupby(asked["student"].to_numpy()).agg(["median", "size"])
+    students = students.nlargest(150, "size").sort_values("median", kind="stable").index
+    grid = np.zeros((len(students) + 1, len(shown)))  # the spare row takes the students who are not shown
+    grid[students.get_indexer(asked["student"]), column] = 0.6
+    figure, (left, right) = panels("Questions that the same students were asked count as alike", 2, height=4)
+    left.imshow(grid[:-1], cmap=SEQUENTIAL, vmax=1, aspect="auto", interpolation="none")
+    left.set(title="Who was asked what", xlabel="Question, in the order found", ylabel="Student")
+    kernel = closeness(model.directions_[model.question_ids_.get_indexer(shown)], 10)
+    image = right.imshow(kernel, cmap=SEQUENTIAL, vmin=0, vmax=1, aspect="auto", interpolation="none")
+    right.set(title="The kernel", xlabel="Question, in the same order", ylabel="Question")
+    figure.colorbar(image, label="Closeness")
+    for ax in (left, right):
+        ax.grid(False)
+    return figure
+
+
+def agreement(model: ResponseGP, train: Split, residual: NDArray, pairs: int = 400_000) -> pd.DataFrame:
+    """The correlation between one student's residuals on two questions, by how close the questions are."""
+    table = train.X.assign(place=model.question_ids_.get_indexer(train.X["question"]), residual=residual)
+    repeated = table.sample(min(pairs, 20 * len(table)), replace=True, random_state=0).sort_values(
+        "student", kind="stable"
+    )
+    one, two = repeated.iloc[:-1].reset_index(drop=True), repeated.iloc[1:].reset_index(drop=True)
+    keep = (one["student"] == two["student"]) & (one["place"] != two["place"])
+    one, two = one[keep], two[keep]
+    cosine = np.einsum("nk,nk->n", model.directions_[one["place"]], model.directions_[two["place"]])
+    band = (np.digitize(np.exp(3 * (cosine - 1)), np.arange(1, 8) / 8) + 0.5) / 8
+    products = (one["residual"] * two["residual"] / residual.var()).groupby(band)
+    return products.mean()[products.size() >= 100].rename_axis("Closeness of the two questions").to_frame("correlation")
+
+
+def profile(estimate: pd.DataFrame, marks: dict, order: pd.Index, count: int) -> Figure:
+    """One student's ability along the ordered questions, with the answers so far."""
+    mean, error = estimate.loc[order].to_numpy().T
+    figure, ax = panels(f"After {count} answer{'s' * (count > 1)}", height=3.2)
+    ax.fill_between(np.arange(len(order)), mean - error, mean + error, color=GREY, alpha=0.2, linewidth=0)
+    ax.plot(mean, color="black", linewidth=1)
+    place, right = order.get_indexer(list(marks)), np.array(list(marks.values())) == 1
+    ax.plot(place[right], np.full(right.sum(), 2.7), "|", color=BLUE, markersize=10, label="right")
+    ax.plot(place[~right], np.full((~right).sum(), -2.7), "|", color=RED, markersize=10, label="wrong")
+    ax.set(xlabel="Question, in the order found", ylabel="Ability u ± one error", ylim=(-3, 3))
+    ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+    return figure

@@ -1,0 +1,51 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+for pool in ("OMP", "OPENBLAS", "MKL"):  # the tests run in several processes already
+    os.environ.setdefault(f"{pool}_NUM_THREADS", "1")
+os.environ.setdefault("MPLBACKEND", "agg")
+
+
+@pytest.fixture(scope="session")
+def eedi():
+    from helpers.data.answers import load_answers
+
+    answers = load_answers()
+    if answers.simulated:
+        assert not os.environ.get("CI"), "CI needs the Eedi answers"
+        pytest.skip("the Eedi answers are not in $WORKBOOK_DATA, and could not be downloaded")
+    return answers
+
+
+@pytest.fixture(scope="session")
+def workbook():
+    """Runs the command in a folder, as a user would."""
+
+    def run(folder, *arguments, **environment):
+        command = [sys.executable, "-m", "helpers.book.cli", *map(str, arguments)]
+        return subprocess.run(
+            command, cwd=folder, env=os.environ | environment, capture_output=True, text=True, timeout=900
+        )
+
+    return run
+
+
+@pytest.fixture
+def tiny_book(tmp_path):
+    """Adds a notebook with these cells, after a parameters cell, to a workspace in `tmp_path`."""
+    from nbformat import v4, write
+
+    def add(name, *cells):
+        parameters = v4.new_code_cell("quick = False\nloud = True\nks = [1, 2]", metadata={"tags": ["parameters"]})
+        opening = f"from helpers.display.lesson import Lesson\nlesson = Lesson({name[3:]!r}, quick=quick)"
+        body = [v4.new_markdown_cell(f"# {name}"), parameters, *map(v4.new_code_cell, (opening, *cells))]
+        path = tmp_path / "notebooks" / f"{name}.ipynb"
+        path.parent.mkdir(exist_ok=True)
+        kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+        write(v4.new_notebook(cells=body, metadata={"kernelspec": kernel}), path)
+        return path
+
+    return add

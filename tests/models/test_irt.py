@@ -1,0 +1,199 @@
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import approx_fprime
+from scipy.special import expit, logit, logsumexp
+from scipy.stats import norm
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import log_loss
+
+from helpers.data.answers import load_lsat
+from helpers.data.simulate import simulate_class
+from helpers.models.irt import IRT, Rasch, em, errors, rasch
+
+NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(61)
+
+
+def marginal(a, d, c, marks):
+    """The log-likelihood of a full matrix, by Gauss–Hermite quadrature."""
+    P = c + (1 - c) * expit(NODES[:, None] * a + d)
+    P = np.clip(P, 1e-15, 1 - 1e-15)
+    return logsumexp(marks @ np.log(P).T + (1 - marks) @ np.log(1 - P).T, b=WEIGHTS / WEIGHTS.sum(), axis=1).sum()
+
+
+def hessian(f, x, step=1e-3):
+    nudges = step * np.eye(len(x))
+    return np.array([[f(x + p + q) - f(x + p - q) - f(x - p + q) + f(x - p - q) for p in nudges] for q in nudges]) / (
+        4 * step**2
+    )
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_rasch_gradients_match_finite_differences(seed):
+    quiz = simulate_class(7, 5, seed=seed, answered=0.6)
+    rows = (*quiz.X.to_numpy().T, quiz.y.astype(float))
+    nudged = approx_fprime(np.r_[quiz.ability, quiz.difficulty], lambda x: rasch.log_likelihood(x[:7], x[7:], *rows))
+    assert np.allclose(np.concatenate(rasch.gradients(quiz.ability, quiz.difficulty, *rows)), nudged, atol=1e-5)
+
+
+def test_rasch_on_eedi(eedi):
+    model = Rasch().fit(*eedi.train)
+    assert (round(model.score(*eedi.valid), 4), round(model.score(*eedi.test), 4)) == (0.7076, 0.7025)
+    assert model.beta_[[1525, 1574, 1030]] == pytest.approx([-0.599, -0.917, -0.774], abs=5e-4)
+
+
+def test_a_diverging_rate_is_reported():
+    quiz = simulate_class(100, 20)
+    with pytest.warns(ConvergenceWarning, match="learning_rate"):
+        Rasch(learning_rate=5, iterations=50).fit(quiz.X, quiz.y)
+
+
+def test_huge_logits_do_not_overflow():
+    rows = (np.array([0, 1]), np.array([0, 0]), np.array([0.0, 0.0]))
+    with np.errstate(all="raise", under="ignore"):
+        assert rasch.log_likelihood(np.array([800.0, -800]), np.zeros(1), *rows) == -800
+        assert rasch.gradients(np.array([800.0, -800]), np.zeros(1), *rows)[0] == pytest.approx([-1, 0])
+        assert em.chances(np.array([[800.0, -800]]), np.array([-np.inf]))[1, 0] == pytest.approx([1, 0], abs=1e-12)
+
+
+def test_lsat_matches_the_published_fit():
+    model = IRT("2pl", prior=None).fit(*load_lsat())
+    assert model.questions_["discrimination"].tolist() == pytest.approx([0.988, 1.081, 1.707, 0.765, 0.736], abs=0.002)
+    assert model.questions_["difficulty"].tolist() == pytest.approx([-1.879, -0.748, -1.057, -0.635, -2.521], abs=0.002)
+    assert model.log_likelihood_ == pytest.approx(-2658.805, abs=0.002)
+
+
+@pytest.mark.parametrize("kind", ["1pl", "2pl"])
+def test_errors_match_a_numerical_hessian(kind):
+    lsat = load_lsat()
+    table, marks = IRT(kind, prior=None, tol=1e-6).fit(*lsat).questions_, lsat.y.reshape(5, 1000).T
+    x = np.r_[table["discrimination"][: 1 if kind == "1pl" else 5], table["difficulty"]]
+
+    def likelihood(x):
+        return marginal(x[:-5] * np.ones(5), -x[:-5] * x[-5:], 0, marks)
+
+    assert np.abs(approx_fprime(x, likelihood, 1e-6)).max() < 0.05
+    expected = np.sqrt(np.diag(np.linalg.inv(-hessian(likelihood, x))))
+    assert np.allclose(table["discrimination_se"], expected[:-5], rtol=0.01)
+    assert np.allclose(table["difficulty_se"], expected[-5:], rtol=0.01)
+
+
+def test_three_parameter_derivatives_match_finite_differences():
+    nodes, x = np.linspace(-3, 3, 9), np.array([1.3, -0.4, logit(0.2)])
+    counts = np.random.default_rng(0).uniform(0, 5, (2, 1, 9))
+
+    def objective(x):
+        P = expit(x[2]) + (1 - expit(x[2])) * expit(x[0] * nodes + x[1])
+        return counts[1, 0] @ np.log(P) + counts[0, 0] @ np.log(1 - P)
+
+    gradient, curvature = em.item_derivatives(counts, em.curves(x[None], nodes), np.array([0.2]), nodes, True)
+    assert np.allclose(gradient[0], approx_fprime(x, objective), atol=1e-4)
+    assert np.allclose(curvature[0], -hessian(objective, x), atol=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["1pl", "2pl"])
+def test_errors_for_many_questions_are_close_to_the_full_ones(kind, monkeypatch):
+    quiz = simulate_class(300, 60)
+    full = IRT(kind).fit(quiz.X, quiz.y).questions_
+    monkeypatch.setattr(errors, "MOST_COUPLED", 0)
+    blocks = IRT(kind).fit(quiz.X, quiz.y).questions_
+    for column in ("difficulty_se", "discrimination_se"):
+        assert np.allclose(blocks[column], full[column], rtol=0.15)
+
+
+@pytest.mark.parametrize("students, questions, classes", [(30, 15, 120), (300, 20, 120)])
+def test_intervals_cover_planted_values(students, questions, classes):
+    covered = []
+    for seed in range(classes):
+        quiz = simulate_class(students, questions, seed=seed)
+        model = IRT().fit(quiz.X, quiz.y)
+        tables = {"difficulty": model.questions_, "discrimination": model.questions_, "ability": model.students_}
+        covered.append([np.mean(abs(t[k] - getattr(quiz, k)) < 1.96 * t[f"{k}_se"]) for k, t in tables.items()])
+    assert np.mean(covered, axis=0) == pytest.approx([0.95] * 3, abs=0.03)
+
+
+def test_the_scale_holds_with_more_questions_than_students():
+    quiz = simulate_class(100, 400)
+    model = IRT().fit(quiz.X, quiz.y)
+    assert model.students_["ability"].std() == pytest.approx(1, abs=0.05)
+    assert model.questions_["discrimination"].mean() == pytest.approx(
+        quiz.discrimination.mean() * quiz.ability.std(), rel=0.06
+    )
+
+
+def test_guessing_is_recovered():
+    quiz = simulate_class(3000, 30, guessing=0.25)
+    model = IRT("3pl").fit(quiz.X, quiz.y)
+    assert model.questions_["guessing"].mean() == pytest.approx(0.25, abs=0.04)
+    (a, d, g), marks = model.items_.T, quiz.y.reshape(3000, 30)
+    assert model.log_likelihood_ == pytest.approx(marginal(a, d, expit(g), marks), rel=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("prior", ["auto", None])
+@pytest.mark.parametrize("kind", ["1pl", "2pl", "3pl"])
+def test_unanimous_answers_are_finite_wide_and_flagged(kind, prior):
+    quiz = simulate_class(80, 12)
+    marks = quiz.y.reshape(80, 12).copy()
+    marks[:, 0], marks[:, 1], marks[0] = 1, 0, 1
+    keep = np.arange(marks.size) != 1
+    model = IRT(kind, prior).fit(quiz.X[keep], marks.ravel()[keep])
+    table = model.questions_
+    assert np.isfinite(table.drop(columns="flag")).all(axis=None)
+    assert table["flag"][:2].tolist() == ["all correct", "all wrong"]
+    assert table["difficulty_se"][:2].min() > table["difficulty_se"].median()
+    assert model.students_["flag"][0] == "all correct" and 1 < model.students_["ability"][0] < 4
+
+
+@pytest.mark.parametrize("prior", ["auto", None])
+@pytest.mark.parametrize("seed", range(4))
+def test_mis_keyed_questions_go_negative_and_the_scale_does_not(prior, seed):
+    quiz = simulate_class(200, 15, seed=seed)
+    model = IRT(prior=prior).fit(quiz.X, np.where(quiz.X["question"] < 3, 1 - quiz.y, quiz.y))
+    assert model.questions_.query("flag == 'negative discrimination'").index.tolist() == [0, 1, 2]
+    assert np.corrcoef(model.students_["ability"], quiz.ability)[0, 1] > 0.8
+
+
+@pytest.mark.parametrize("model", [IRT(), Rasch(iterations=5)])
+def test_groups_with_no_common_question_are_reported(model):
+    quiz = simulate_class(30, 8)
+    with pytest.warns(UserWarning, match="2 groups.*cannot be compared"):
+        model.fit(pd.concat([quiz.X, quiz.X + 100]), np.tile(quiz.y, 2))
+
+
+def test_the_cap_warns_with_what_is_left():
+    with pytest.warns(ConvergenceWarning, match=r"still moving by \d"):
+        IRT(max_iter=2).fit(*load_lsat())
+
+
+def test_new_students_information_and_the_next_question():
+    quiz = simulate_class(500, 12)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        model = IRT().fit(quiz.X, quiz.y)
+    theta = np.linspace(-5, 5, 1001)
+    a, b = model.questions_[["discrimination", "difficulty"]].to_numpy().T
+    P = expit(a * (theta[:, None] - b))
+    assert np.allclose(model.curves(theta), P) and np.allclose(model.information(theta), a**2 * P * (1 - P))
+    posterior = norm.pdf(theta) * P[:, 0] * (1 - P[:, 3])
+    new = ([("Ada", 0), ("Ada", 3), ("Ada", 99)], [1, 0, 1])
+    assert model.abilities(*new).loc["Ada", "ability"] == pytest.approx(np.average(theta, weights=posterior), abs=1e-3)
+    worth = pd.Series(posterior @ (a**2 * P * (1 - P))).drop([0, 3])
+    assert model.next_questions(*new)["Ada"] == worth.idxmax()
+    assert model.next_questions(quiz.X[:12], quiz.y[:12])[0] is None
+    assert model.reliability_ == pytest.approx(
+        np.corrcoef(model.students_["ability"], quiz.ability)[0, 1] ** 2, abs=0.05
+    )
+
+
+def test_fit_statistics_single_out_a_random_question():
+    quiz = simulate_class(1000, 15, slope_spread=0)
+    y = np.where(quiz.X["question"] == 0, np.random.default_rng(1).integers(0, 2, len(quiz.y)), quiz.y)
+    fit = IRT("1pl").fit(quiz.X, y).questions_[["infit", "outfit"]]
+    assert (fit.iloc[0] > 1.25).all() and np.allclose(fit.iloc[1:].mean(), 1, atol=0.06)
+
+
+def test_two_parameters_on_eedi(eedi):
+    assert log_loss(eedi.valid.y, IRT().fit(*eedi.train).predict_proba(eedi.valid.X)) < 0.555
