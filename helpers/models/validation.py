@@ -1,4 +1,4 @@
-"""Checks on the settings and features of the SVM and the Lasso.
+"""Checks on every estimator's settings, and on the features of those that take a table.
 
 scikit-learn's `validate_data` takes longer than a small fit, so it sees only what needs converting or refusing.
 """
@@ -7,11 +7,12 @@ import math
 from typing import Any, SupportsFloat
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import validate_data
 
-from helpers.models.compiled import Matrix
+Matrix = NDArray[np.float64]
 
 
 def require_number(name: str, value: Any, *, zero: bool = False, infinite: bool = False) -> None:

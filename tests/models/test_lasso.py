@@ -85,12 +85,14 @@ def test_a_constant_column_or_target_gets_no_weight(shape, alpha):
     assert not flat.coef_.any() and flat.intercept_ == 0.1
 
 
-@pytest.mark.parametrize("columns", [200, 500])
-def test_a_solution_in_which_most_columns_have_a_weight(columns):
+@pytest.mark.parametrize(("columns", "unit"), [(200, 1), (500, 1), (500, 1e25), (500, 1e-25)])
+def test_a_solution_in_which_most_columns_have_a_weight(columns, unit):
     random = np.random.default_rng(0)
     X = random.normal(size=(1500, columns))
     y = X @ random.normal(size=columns) + random.normal(size=1500)
-    assert Lasso(0.01).fit(X, y).coef_ == pytest.approx(linear_model.Lasso(0.01, tol=1e-10).fit(X, y).coef_, abs=1e-5)
+    model = Lasso(0.01 * unit).fit((X + 5) * unit, y)  # the extreme units are beyond single precision
+    assert model.coef_ * unit == pytest.approx(linear_model.Lasso(0.01, tol=1e-10).fit(X, y).coef_, abs=1e-5)
+    assert true_gap(model, (X + 5) * unit, y) < 1e-8
 
 
 def test_duplicate_columns_share_one_weight():

@@ -37,6 +37,7 @@ class Gram:
     def add_all(self) -> None:
         """Start with every column, without copying X if its means are small enough to take off afterwards."""
         n, p = self.X.shape
+        require_memory(24 * p * p, f"A Lasso with {p:,} columns in play", "Raise alpha.")
         self.members, self.factor = np.arange(p), empty_factor(p)
         self.G, self.c = self.X.T @ self.X / n, self.y @ self.X / n
         require_finite("X", self.G.trace())
@@ -45,6 +46,14 @@ class Gram:
             self.G, self.c = centred.T @ centred / n, self.y @ centred / n
         else:
             self.G -= self.mean[:, None] * self.mean
+
+    def add_all_roughly(self) -> None:
+        """Put every column in play, with a G that is right to about six digits. The caller sets c."""
+        n, p = self.X.shape
+        require_memory(4 * n * p + 20 * p * p, f"A Lasso with {p:,} columns in play", "Raise alpha.")
+        centred = np.subtract(self.X, self.mean, out=np.empty_like(self.X, np.float32))
+        self.members, self.factor = np.arange(p), empty_factor(p)
+        self.G = np.divide(centred.T @ centred, n, dtype=np.float64)
 
     def add(self, columns: Indices) -> None:
         """Bring in these columns, computing only the products that are new."""
@@ -65,10 +74,13 @@ class Gram:
         self.c = np.concatenate([self.c, new @ self.y / n])
         self.members = np.concatenate([self.members, columns])
 
+    def correlations(self, residuals: Matrix) -> Matrix:
+        """Each residual's correlation with every centred column."""
+        shares = residuals / len(self.y)
+        return shares @ self.X - shares.sum(axis=1, keepdims=True) * self.mean
+
     def elsewhere(self, weights: Matrix) -> Matrix:
         """For each row of weights, the residual's correlation with the columns not in play; zero for the rest."""
-        residuals = (self.y - weights @ self.Z[: len(self.members)]) / len(self.y)
-        correlations = residuals @ self.X
-        correlations -= residuals.sum(axis=1, keepdims=True) * self.mean
+        correlations = self.correlations(self.y - weights @ self.Z[: len(self.members)])
         correlations[:, self.members] = 0
         return correlations

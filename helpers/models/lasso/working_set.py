@@ -1,6 +1,5 @@
 """The Lasso on many columns: descend on the few that matter, then check that the rest want to stay at zero."""
 
-import itertools
 from typing import NamedTuple
 
 import numpy as np
@@ -68,10 +67,30 @@ def solve_with_all(gram: Gram, path: Path, target: float) -> None:
     certify(path.weights, correlations, gram.c, gram.y_square, path.alphas, np.zeros(len(path.alphas)), path.gaps)
 
 
+def solve_roughly(gram: Gram, path: Path, target: float) -> bool:
+    """Try one α with a G formed in single precision, which takes half as long. Returns whether the gap closed.
+
+    G only steers. The correlations, and so the gap, are taken afresh from X in double precision.
+    """
+    gram.add_all_roughly()
+    c = gram.correlations(gram.y[None])[0]
+    w, correlation = np.zeros(len(c)), c.copy()
+    trial = Path.empty(path.alphas, len(c), min(len(path.history), 100))
+    for _ in range(3):
+        gram.c = correlation + w @ gram.G  # the c that makes this G right at w
+        solve_in_play(gram, trial, w, correlation, target / 2)
+        correlation = gram.correlations((gram.y - gram.X @ w + gram.mean @ w)[None])[0]
+        path.gaps[0] = duality_gap(w, correlation, c, gram.y_square, path.alphas[0], 0.0)
+        if path.gaps[0] <= target:
+            path.weights[0], path.sweeps[0], path.history[:100] = w, trial.sweeps[0], trial.history
+            return True
+    return False
+
+
 def most_matter(w: Vector, urge: Vector, alpha: float) -> bool:
     """Whether most columns look like getting a weight. The more there are, the more evidence it takes."""
     p = len(urge)
-    evidence = p <= 3 * FEW or (len(w) > p / 10 and np.count_nonzero(w) > 0.9 * len(w))
+    evidence = p <= 3 * FEW or (len(w) > p / 50 and np.count_nonzero(w) > 0.9 * len(w))
     return bool(evidence and len(w) + np.count_nonzero(urge > alpha) > 0.8 * p and len(w) < p / 3)
 
 
@@ -85,11 +104,13 @@ def solve_path(gram: Gram, path: Path, target: float) -> None:
     outside = gram.elsewhere(np.empty((1, 0)))[0]
     require_finite("X", np.vdot(outside, outside))
     urge = np.abs(outside)
-    for _ in progress(itertools.count(), "Lasso rounds"):
-        if done == count:
-            return
+    rounds = iter(lambda: done < count, False)  # a bar that is left midway stays on a notebook's page
+    for _ in progress(rounds, "Lasso rounds"):
         if count == 1 and p <= n and most_matter(w, urge, path.alphas[0]):
-            return solve_with_all(gram, path, target)
+            if not (p > 3 * FEW and solve_roughly(gram, path, target)):
+                solve_with_all(gram, path, target)
+            done = count
+            continue
         part = path.part(slice(done, done + AHEAD))
         columns = newcomers(urge, part.alphas[-1], max(FIRST, int(np.count_nonzero(w)) // 2))
         gram.add(columns)

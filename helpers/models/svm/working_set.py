@@ -1,6 +1,6 @@
 """SMO on many points: solve for a few hundred variables at a time, and set aside those that have settled."""
 
-from itertools import count
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -89,6 +89,13 @@ def row_source(kernel: Kernel, points: Points, C: float, tol: float, memory: Vec
     return RowCache(kernel, points, memory.view(np.float32) if single else memory)
 
 
+def violations(dual: Dual, tol: float, search: Search) -> Iterator[float]:
+    """The violation at the start of each round, for as long as another round is needed and allowed."""
+    while (violation := dual.violation()) >= tol and search.steps < search.limit:
+        search.history.append((search.steps, violation))
+        yield violation
+
+
 def solve(
     kernel: Kernel, points: Points, dual: Dual, tol: float, search: Search, memory: Vector, likely: np.ndarray
 ) -> None:
@@ -105,12 +112,8 @@ def solve(
     source = row_source(kernel, points, C, tol, memory)
     cached = isinstance(source, RowCache)
     joined, chosen, rows = likely.astype(np.intp), np.empty(n, np.intp), np.empty(0, np.intp)
-    for turn in progress(count(1), "SVM rounds") if n > 5000 else count(1):
-        violation = dual.violation()
-        search.history.append((search.steps, violation))
-        if violation < tol or search.steps >= search.limit:
-            return
-
+    rounds = enumerate(violations(dual, tol, search), 1)
+    for turn, violation in progress(rounds, "SVM rounds") if n > 5000 else rounds:
         # Shrinking: finish the unsettled variables alone. That empties the cache, so wait until it has overflowed.
         if turn % 8 == 0 and source.overflowed and len(active := unsettled(dual)) < n // 2:
             part = dual.part(active)
@@ -124,7 +127,7 @@ def solve(
 
         if isinstance(source, RowCache) and source.capacity == n and most_matter(dual, width, turn, len(rows)):
             solve_block(source.whole(), dual, tol, search)
-            return
+            continue  # and the rounds end
 
         # Start small, as an easy problem needs few rows. Long rows are cheaper to compute many at a time.
         fresh = max(48 if turn == 1 else 96, min(width // 2, n // 10, 256), n // 100)
