@@ -31,9 +31,8 @@ def headline_table(folders: dict[str, Path]) -> str:
         data = row.data if str(row.data).replace(" ", "").isalnum() else in_markdown(row.data)
         interval = f"{row.low:.3f} to {row.high:.3f}" if pd.notna(row.low) else ""
         reported = f"{row.reported:.4f}" if pd.notna(row.reported) else ""
-        lines.append(
-            f"| {row.experiment} | {data} | {row.split} {row.metric} | {row.value:.4f} | {interval} | {reported} |"
-        )
+        cells = [row.experiment, data, f"{row.split} {row.metric}", f"{row.value:.4f}", interval, reported]
+        lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines) if len(lines) > 2 else ""
 
 
@@ -42,7 +41,8 @@ def card(page: str, notebook: NotebookNode) -> str:
     title = notebook.cells[0].source.partition("\n")[0].lstrip("# ")
     covers = notebooks.marked(notebook, "cover") or notebooks.marked(notebook, "figure")
     picture = "".join(
-        f'<img src="pictures/{page}/{cover.metadata.workbook.figure}.png" alt="{escape(cover.metadata["image/png"].alt)}">'
+        f'<img src="pictures/{page}/{cover.metadata.workbook.figure}.png" '
+        f'alt="{escape(cover.metadata["image/png"].alt)}">'
         for cover in covers[:1]
     )
     return f'<a href="{page}.html">{picture}<span>{escape(title)}</span></a>'

@@ -80,7 +80,6 @@ def kernel_environment(job: Plan, jobs: int, cluster: str, simulated: bool) -> d
         | {f"{pool}_NUM_THREADS": "1" for pool in THREAD_POOLS}
         | {
             "JUPYTER_PREFER_ENV_PATH": "1",
-            "TQDM_DISABLE": "1",
             "WORKBOOK_BUILD": str(job.build),
             "WORKBOOK_CHANGED": json.dumps(changed),
             "WORKBOOK_CLUSTER": cluster,

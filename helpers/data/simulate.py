@@ -47,7 +47,7 @@ def simulate_class(
     quizzes = -(-questions // quiz_size)
     each = max(1, round(answered * quizzes))
     sat = np.array([np.sort(rng.choice(quizzes, each, replace=False)) for _ in range(students)], dtype=np.int32)
-    question = (sat[:, :, None] * quiz_size + np.arange(quiz_size, dtype=np.int32)).ravel()
+    question: NDArray = (sat[:, :, None] * quiz_size + np.arange(quiz_size, dtype=np.int32)).ravel()
     student = np.repeat(np.arange(students, dtype=np.int32), each * quiz_size)
     e = np.repeat(quiz_effect * rng.normal(size=sat.size), quiz_size)
     exists = question < questions  # the last quiz may be short

@@ -65,7 +65,7 @@ class Lesson:
 
         if simulated:
             show(
-                f"> **Simulated data.** The Eedi answers could not be had, so this page uses a stand-in. {BY_HAND}",
+                f"> **Simulated data.** This page uses a stand-in for the Eedi answers. {BY_HAND}",
                 banner=True,
             )
         if file:
@@ -74,7 +74,7 @@ class Lesson:
             )
         if quick:
             show(
-                "> **Quick run.** Each step is a smaller job (two folds for five), so these are not the lesson's scores.",
+                "> **Quick run.** Each step is a smaller job, with two folds for five, so the scores differ.",
                 banner=True,
             )
 
@@ -177,7 +177,9 @@ class Lesson:
     def saved(self, names: Sequence[str]) -> dict[str, Path]:
         """The folders that these lessons last saved in a run of this kind. Says which have none."""
         places = {"saved", "lab"} if self.folder.parent.name == "lab" else {"saved"}
-        folders, missing, other = {}, [], []
+        folders: dict[str, Path] = {}
+        missing: list[str] = []
+        other: list[str] = []
         for name in names:
             runs = [folder for place in places if ((folder := self._build / place / name) / "results.csv").exists()]
             alike = [run for run in runs if json.loads((run / "run.json").read_text("utf-8")) == self._kind(name)]

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import seaborn as sns
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
@@ -30,10 +31,10 @@ def spreads(train: Split) -> Figure:
     figure, axes = panels("Students and questions both differ, in answers given and in share correct", 2, 2, height=4.6)
     for row, who in zip(axes, ("student", "question"), strict=True):
         marks = train.table().groupby(who)["correct"]
-        row[0].hist(marks.size(), 30)
+        sns.histplot(marks.size(), bins=30, edgecolor="white", ax=row[0])
         row[0].set(xlabel=f"Answers for each {who}", ylabel=f"{who.title()}s")
-        row[1].hist(marks.mean(), np.linspace(0, 1, 21))
-        row[1].set(xlabel=f"Share correct for each {who}")
+        sns.histplot(marks.mean(), bins=20, binrange=(0, 1), edgecolor="white", ax=row[1])
+        row[1].set(xlabel=f"Share correct for each {who}", ylabel="")
     return figure
 
 
@@ -51,7 +52,7 @@ def metadata(answers: AnswerSet) -> Figure:
 
 def luck(scores: NDArray, truth: float) -> Figure:
     figure, ax = panels(f"One model, many test sets: its score moves by ±{1.96 * scores.std():.3f}", height=3)
-    ax.hist(scores, min(30, len(np.unique(scores))))
+    sns.histplot(scores, bins=min(30, len(np.unique(scores))), edgecolor="white", ax=ax)
     ax.axvline(truth, color=GREY, linestyle="--", label="On the answers that we have")
     ax.set(xlabel="Accuracy", ylabel="Redrawn sets")
     ax.legend()

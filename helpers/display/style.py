@@ -47,8 +47,9 @@ def panels(title: str, columns: int = 1, rows: int = 1, height: float = 3.6, **o
 
 def draw_lines(ax: Axes, table: pd.DataFrame, ylabel: str, **options: Any) -> None:
     """A line for each column of `table`, against its index."""
+    options.setdefault("marker", "o" if len(table) < 20 else "")
     for name, column in table.items():
-        ax.plot(table.index, column, label=str(name), **({"marker": "o"} if len(table) < 20 else {}) | options)
+        ax.plot(table.index, column, label=str(name), **options)
     ax.set(xlabel=table.index.name, ylabel=ylabel)
     if table.shape[1] > 1:
         ax.legend()

@@ -50,10 +50,9 @@ def id_columns(X: Any) -> tuple[pd.Series, pd.Series]:
         raise ValueError(f"X must have two columns, (student, question); its shape is {X.shape}.")
     if len(X) == 0:
         raise ValueError("X has no rows: there are no answers.")
-    table = pd.DataFrame(X).infer_objects()
-    students, questions = table.iloc[:, 0], table.iloc[:, 1]
+    students, questions = (ids.infer_objects() if ids.dtype == object else ids for _, ids in pd.DataFrame(X).items())
     for role, ids in (("student", students), ("question", questions)):
-        if ids.isna().any() or (ids.dtype.kind == "f" and np.isinf(ids).any()):
+        if pd.isna(ids.array).any() or (ids.dtype.kind == "f" and np.isinf(ids).any()):
             raise ValueError(f"X has a {role} id that is missing, NaN or infinity.")
     return students, questions
 

@@ -23,10 +23,16 @@ def require_number(name: str, value: Any, *, zero: bool = False, infinite: bool 
         raise ValueError(f"{name} must be finite.")
 
 
-def require_count(name: str, value: Any) -> None:
-    """Refuse a setting that is not a whole number of 1 or more."""
-    if not (isinstance(value, (int, np.integer)) and value >= 1):
-        raise ValueError(f"{name} must be a whole number of 1 or more, not {value!r}.")
+def require_count(name: str, value: Any, least: int = 1) -> None:
+    """Refuse a setting that is not a whole number of `least` or more."""
+    if not (isinstance(value, (int, np.integer)) and int(value) >= least):
+        raise ValueError(f"{name} must be a whole number of {least} or more, not {value!r}.")
+
+
+def require_share(name: str, value: Any) -> None:
+    """Refuse a setting that is not at least 0 and below 1."""
+    if not (isinstance(value, (float, int, np.floating, np.integer)) and 0 <= float(value) < 1):
+        raise ValueError(f"{name} must be at least 0 and below 1, not {value!r}.")
 
 
 def require_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:

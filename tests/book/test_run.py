@@ -103,7 +103,8 @@ def test_ctrl_c_stops_the_kernels_and_keeps_the_figures(tiny_book, tmp_path):
     (tmp_path / "figures/a").mkdir(parents=True)
     (tmp_path / "figures/a/results.csv").write_text("last good")
     before = contents(tmp_path)
-    start = "import signal, sys; signal.signal(2, signal.default_int_handler); from helpers.book.cli import main; sys.exit(main())"
+    start = "import signal; signal.signal(2, signal.default_int_handler)"  # a background shell ignores SIGINT
+    start += "; from helpers.book.cli import main; raise SystemExit(main())"
     run = subprocess.Popen(
         [sys.executable, "-c", start, "run", "--jobs", "1"], cwd=tmp_path, stderr=subprocess.PIPE, text=True
     )

@@ -28,7 +28,8 @@ def folder(tmp_path, monkeypatch):
     (folder / "subject_meta.csv").write_text("subject_id,name\n0,Maths\n1,Other\n2,Other\n")
     (folder / "question_meta.csv").write_text('question_id,subject_id\n1,"[0, 2]"\n0,"[0, 1]"\n')
     (folder / "student_meta.csv").write_text(
-        "user_id,gender,data_of_birth,premium_pupil\n2,1,2006-12-01 00:00:00.000,1.0\n0,2,,\n1,0,2026-01-01 00:00:00.000,0.0\n"
+        "user_id,gender,data_of_birth,premium_pupil\n"
+        "2,1,2006-12-01 00:00:00.000,1.0\n0,2,,\n1,0,2026-01-01 00:00:00.000,0.0\n"
     )
     monkeypatch.setenv("WORKBOOK_DATA", str(folder.parent))
     monkeypatch.setenv("WORKBOOK_CACHE", str(tmp_path / "cache"))

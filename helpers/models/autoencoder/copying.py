@@ -14,10 +14,10 @@ from helpers.models.autoencoder.blocks import blocks
 from helpers.models.autoencoder.extras import irt_values, metadata_features
 from helpers.models.autoencoder.network import Network, learn
 from helpers.models.autoencoder.readout import Readout
-from helpers.models.autoencoder.settings import require_room, require_share, require_stable
+from helpers.models.autoencoder.settings import require_room, require_stable
 from helpers.models.progress import progress
 from helpers.models.response import Answers, Index, ResponseModel, Vector, zeros_and_ones
-from helpers.models.validation import require_choice, require_count, require_number
+from helpers.models.validation import require_choice, require_count, require_number, require_share
 
 OPTIMISERS: dict[str, Any] = {"sgd": torch.optim.SGD, "adam": torch.optim.Adam}
 READING_ROWS = 256  # the size of a block when no gradient is needed

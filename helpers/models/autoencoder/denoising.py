@@ -12,10 +12,10 @@ from helpers.models.autoencoder.blocks import blocks
 from helpers.models.autoencoder.denoiser import PENALTIES, Denoiser, chance, hidden_loss
 from helpers.models.autoencoder.quizzes import places
 from helpers.models.autoencoder.readout import Readout
-from helpers.models.autoencoder.settings import require_room, require_share, require_stable
+from helpers.models.autoencoder.settings import require_room, require_stable
 from helpers.models.progress import progress
 from helpers.models.response import Answers, Index, ResponseModel, Vector
-from helpers.models.validation import require_count, require_number
+from helpers.models.validation import require_count, require_number, require_share
 
 FEWEST_STEPS = 300  # for `epochs="auto"`: a short quiz is a single block
 

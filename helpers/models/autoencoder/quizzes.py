@@ -1,20 +1,12 @@
 """Where each question sits among the quizzes, judged only by who was asked it."""
 
-import numpy as np
 from scipy import sparse
 from sklearn.kernel_approximation import Nystroem
-from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
 
+from helpers.models.audience import audience, leading
 from helpers.models.response import Matrix
 
-RANK, SHARPNESS = 100, 2.8
-
-
-def leading(matrix: Matrix | sparse.csr_array, rank: int) -> Matrix:
-    """The rows of `matrix` in its `rank` strongest directions."""
-    U, strengths, _ = randomized_svd(matrix, min(rank, *matrix.shape), n_iter=3, random_state=0)
-    return U * strengths
+SHARPNESS = 2.8
 
 
 def places(asked: sparse.csr_array, size: int) -> Matrix:
@@ -22,7 +14,6 @@ def places(asked: sparse.csr_array, size: int) -> Matrix:
 
     `asked` is questions × students, with 1 where there is an answer. No mark is used.
     """
-    weighted = asked @ sparse.diags_array(asked.sum(axis=0) ** -0.5)  # a busy student says less about each one
-    audience = normalize(leading(normalize(weighted).astype(np.float32), RANK))
-    kernel = Nystroem(gamma=SHARPNESS / 2, n_components=min(5 * size, len(audience)), random_state=0)
-    return leading(kernel.fit_transform(audience), size)  # φⱼ·φₗ ≈ exp(SHARPNESS · (cosine − 1))
+    directions = audience(asked, discount=0.5)
+    kernel = Nystroem(gamma=SHARPNESS / 2, n_components=min(5 * size, len(directions)), random_state=0)
+    return leading(kernel.fit_transform(directions), size)  # φⱼ·φₗ ≈ exp(SHARPNESS · (cosine − 1))

@@ -1,15 +1,8 @@
 """Checks that the two autoencoders share."""
 
 from math import isfinite
-from numbers import Real
-from typing import Any
 
 from helpers.models.memory import require_memory
-
-
-def require_share(name: str, value: Any) -> None:
-    if not (isinstance(value, Real) and 0 <= float(value) < 1):
-        raise ValueError(f"{name} must be at least 0 and below 1, not {value!r}.")
 
 
 def require_room(weights: int, block: int) -> None:

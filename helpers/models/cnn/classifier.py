@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from math import ceil, isfinite
-from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from helpers.models.cnn.layers import Array, log_softmax
 from helpers.models.cnn.optimisers import one_cycle
 from helpers.models.progress import progress
+from helpers.models.validation import require_choice, require_count, require_number, require_share
 
 EPOCHS, FEWEST_STEPS = 5, 500  # what `epochs="auto"` gives
 Step = Callable[[Array, Array, float], float]  # from (unscaled images, targets, rate) to the mean loss
@@ -24,15 +24,6 @@ Step = Callable[[Array, Array, float], float]  # from (unscaled images, targets,
 
 class Diverged(ValueError):
     """The loss blew up."""
-
-
-def require(holds: Any, name: str, value: object, expected: str) -> None:
-    if not holds:
-        raise ValueError(f"{name} must be {expected}, not {value!r}.")
-
-
-def is_count(value: Any, least: int = 1) -> bool:
-    return isinstance(value, Integral) and int(value) >= least
 
 
 def check_images(X: ArrayLike) -> Array:
@@ -127,12 +118,12 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         return pixels.astype(np.float32)
 
     def _check_settings(self) -> None:
-        rate, smoothing = self.learning_rate, self.smoothing
-        require(self.epochs == "auto" or is_count(self.epochs), "epochs", self.epochs, '"auto" or 1 or more')
-        require(is_count(self.batch_size), "batch_size", self.batch_size, "a whole number, 1 or more")
-        require(isinstance(rate, Real) and 0 < rate < np.inf, "learning_rate", rate, "a positive number")
-        require(isinstance(smoothing, Real) and 0 <= smoothing < 1, "smoothing", smoothing, "in [0, 1)")
-        require(self.optimizer in ("adam", "sgd"), "optimizer", self.optimizer, '"adam" or "sgd"')
+        if self.epochs != "auto":
+            require_count("epochs", self.epochs)
+        require_count("batch_size", self.batch_size)
+        require_number("learning_rate", self.learning_rate)
+        require_share("smoothing", self.smoothing)
+        require_choice("optimizer", self.optimizer, ("adam", "sgd"))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from helpers.models.cnn.augment import random_moves, warp
-from helpers.models.cnn.classifier import ImageClassifier, Step, is_count, require
+from helpers.models.cnn.classifier import ImageClassifier, Step
 from helpers.models.cnn.halves import blas, in_halves
 from helpers.models.cnn.layers import Array
 from helpers.models.cnn.network import Network, random_layer, weight_shapes
 from helpers.models.cnn.optimisers import SGD, Adam
 from helpers.models.memory import require_memory
+from helpers.models.validation import require_count
 
 
 class CNN(ImageClassifier):
@@ -92,8 +93,11 @@ class CNN(ImageClassifier):
 
     def _check_settings(self) -> None:
         super()._check_settings()
-        counts = isinstance(self.filters, tuple | list) and self.filters and all(map(is_count, self.filters))
-        require(counts, "filters", self.filters, "a count for each convolution layer, such as (16, 32)")
-        require(is_count(self.kernel_size), "kernel_size", self.kernel_size, "a whole number, 1 or more")
-        require(is_count(self.hidden, least=0), "hidden", self.hidden, "a whole number, 0 or more")
-        require(self.augment in (True, False), "augment", self.augment, "True or False")
+        if not (isinstance(self.filters, tuple | list) and self.filters):
+            raise ValueError(f"filters must be a count for each layer, such as (16, 32), not {self.filters!r}.")
+        for count in self.filters:
+            require_count("Each of filters", count)
+        require_count("kernel_size", self.kernel_size)
+        require_count("hidden", self.hidden, least=0)
+        if self.augment not in (True, False):
+            raise ValueError(f"augment must be True or False, not {self.augment!r}.")

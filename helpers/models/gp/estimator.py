@@ -66,7 +66,7 @@ class ResponseGP(ResponseModel):
             message = f"ResponseGP stopped at max_iter={self.max_iter}, with its loss still moving by {left:.2g}."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
         self.history_ = pd.DataFrame({"leave-one-out log-loss": losses}).rename_axis("sweep")
-        variances = [self._ability.variances, self._easiness.variances, self._delta.variances if self._delta else []]
+        variances = [term.variances for term in (self._ability, self._easiness, self._delta) if term]
         self.scales_ = pd.Series(np.sqrt(np.concatenate(variances)), self._scale_names, name="standard deviation")
 
     def _set_up(self, answers: Answers) -> None:
@@ -157,7 +157,7 @@ class ResponseGP(ResponseModel):
             u = Functions(me, question, fitted.kernels, fitted.variances, personal=False)
         easiness, delta = self._of_questions(question)
         for _ in range(10):
-            _, g, h = ep.surprise(y, *combine((u.mean, u.variance), easiness, delta), self.guessing_)
+            _, g, h = ep.surprise(y.astype(float), *combine((u.mean, u.variance), easiness, delta), self.guessing_)
             u.absorb(g * (1 + delta[0]), h * (1 + delta[0]) ** 2)
         mean, variance = u.predict(0 * everything, everything)
         return pd.DataFrame({"ability": mean, "ability_se": np.sqrt(variance)}, self.question_ids_.rename("question"))

@@ -3,28 +3,16 @@
 from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
-from scipy import sparse
-from scipy.linalg import eigh
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
 
+from helpers.models.audience import audience
 from helpers.models.response import Answers, Matrix, Vector
 
-# These three were chosen by cross-validation on the Eedi training answers.
-RANK = 100
-BUSY_DISCOUNT = 0.3  # sharing a student who answered everything says little about two questions
+# These were chosen by cross-validation on the Eedi training answers.
+BUSY_DISCOUNT = 0.3
 NEIGHBOURLINESS = 10
 SHARPNESS = (1, 3, 10)  # one kernel for each; the evidence decides how much of each to use
-
-
-def embedding(answers: Answers) -> Matrix:
-    """(questions, ≤ RANK): unit vectors that point the same way for questions which the same students were asked."""
-    asked = answers.total(1.0).sign()
-    weighted = normalize(asked.T @ sparse.diags_array(asked.sum(axis=1) ** -BUSY_DISCOUNT)).astype(np.float32)
-    wide = weighted.shape[0] < weighted.shape[1]  # a truncated SVD, from the smaller of the two Gram matrices
-    gram = (weighted @ weighted.T if wide else weighted.T @ weighted).toarray()
-    values, vectors = eigh(gram, subset_by_index=(max(0, len(gram) - RANK), len(gram) - 1))
-    return normalize(vectors * np.sqrt(np.maximum(values, 0)) if wide else weighted @ vectors)
 
 
 def closeness(directions: Matrix, sharpness: float) -> Matrix:
@@ -36,7 +24,7 @@ def closeness(directions: Matrix, sharpness: float) -> Matrix:
 
 def quiz_directions(answers: Answers) -> Matrix:
     """Move each question to the mean of its neighbours: one question's audience is noisy, and a quiz's less so."""
-    directions = embedding(answers)
+    directions = audience(answers.transposed().total(1.0).sign(), BUSY_DISCOUNT)
     weights = closeness(directions, NEIGHBOURLINESS)
     np.fill_diagonal(weights, 0)
     np.fill_diagonal(weights, weights.max(axis=1) + 1e-9)  # it counts as much as its nearest neighbour

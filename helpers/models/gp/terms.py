@@ -38,7 +38,8 @@ class Term:
         damping = DAMPING if self.tau.any() else 1
         self.tau += damping * (tau - self.tau)
         self.nu += damping * (nu - self.nu)
-        self.pooled = tau, nu = np.bincount(self.place, self.tau), np.bincount(self.place, self.nu)
+        tau, nu = (np.bincount(self.place, sites).astype(float) for sites in (self.tau, self.nu))
+        self.pooled = tau, nu
         mean, variance = self.from_other_places(tau, nu)
         self.variance = 1 / ((1 / variance + tau)[self.place] - self.tau)
         self.mean = ((mean / variance + nu)[self.place] - self.nu) * self.variance

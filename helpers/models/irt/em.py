@@ -4,12 +4,13 @@ A question is a row of `items`: slope a, intercept d = −a·b, and g, the logit
 Shapes are named by students (i), questions (j) and nodes (k).
 """
 
+from typing import NamedTuple
+
 import numpy as np
-from scipy import sparse
 from scipy.special import expit
 
 from helpers.models.compiled import compiled
-from helpers.models.response import Answers, Matrix, Vector
+from helpers.models.response import Answers, Index, Matrix, Vector
 
 SLOPE, INTERCEPT, GUESS = range(3)
 REACH = 5.0  # the grid covers this many standard deviations each way
@@ -19,14 +20,32 @@ STEEPEST = 30.0  # beyond this logit a probability is 0 or 1 to 13 places
 def grid(answers_each: float) -> Vector:
     """Nodes close enough to resolve the posterior of a student who gave that many answers."""
     narrowest = 1 / np.sqrt(1 + answers_each / 4)
-    return np.linspace(-REACH, REACH, int(np.clip(2 * REACH / (1.3 * narrowest), 32, 200)))
+    return np.linspace(-REACH, REACH, 8 * int(np.clip(np.ceil(2 * REACH / (1.4 * narrowest) / 8), 4, 25)))
 
 
-def tally(answers: Answers) -> sparse.csr_array:
-    """(students, 2 × questions): a 1 in column j for a wrong answer to j, or in questions + j for a right one."""
-    students, questions = answers.shape
-    column = answers.question + questions * answers.correct.astype(np.int32)
-    return sparse.csr_array((np.ones(len(column)), (answers.student, column)), shape=(students, 2 * questions))
+class Marks(NamedTuple):
+    """Answer n is by `student[n]`. Its `outcome` is j if it was wrong on question j, or questions + j if right."""
+
+    student: Index
+    outcome: Index
+    students: int
+    questions: int
+
+    @classmethod
+    def of(cls, answers: Answers) -> "Marks":
+        outcome = answers.question + answers.shape[1] * answers.correct.astype(np.int32)
+        return cls(answers.student.astype(np.uint32), outcome.astype(np.uint32), *answers.shape)
+
+
+@compiled
+def add_rows(size: int, into: Index, table: Matrix, row: Index) -> Matrix:
+    """For each answer n, add `table[row[n]]` to row `into[n]` of the result: a sparse matrix product."""
+    total = np.zeros((size, table.shape[1]))
+    for n in range(len(row)):
+        target, source = into[n], row[n]
+        for k in range(table.shape[1]):
+            total[target, k] += table[source, k]
+    return total
 
 
 def chances(z: Matrix, g: Vector) -> Matrix:
@@ -41,19 +60,22 @@ def curves(items: Matrix, nodes: Vector) -> Matrix:
     return chances(items[:, [SLOPE]] * nodes + items[:, [INTERCEPT]], items[:, GUESS])
 
 
-def e_step(marks: sparse.csr_array, P: Matrix, nodes: Vector) -> tuple[Matrix, float]:
-    """Each student's posterior over the nodes, by Bayes' rule, and the marginal log-likelihood."""
-    prior = np.exp(-(nodes**2) / 2)
-    log_joint = marks @ np.log(P).reshape(-1, len(nodes)) + np.log(prior / prior.sum())  # (students, nodes)
-    peak = log_joint.max(axis=1, keepdims=True)
-    joint = np.exp(np.maximum(log_joint - peak, -200))
-    evidence = joint.sum(axis=1, keepdims=True)
-    return joint / evidence, float((np.log(evidence) + peak).sum())
+def e_step(marks: Marks, P: Matrix, nodes: Vector) -> tuple[Matrix, float]:
+    """(students, nodes): each student's posterior, by Bayes' rule. Also the marginal log-likelihood."""
+    weights = np.exp(-(nodes**2) / 2)
+    joint = add_rows(marks.students, marks.student, np.log(P).reshape(-1, len(nodes)), marks.outcome)
+    peak = joint.max(axis=1, keepdims=True)  # taken out of the logs, so that nothing underflows
+    joint -= peak
+    np.exp(joint.clip(-200, out=joint), out=joint)
+    evidence = joint @ weights
+    joint *= weights
+    joint /= evidence[:, None]
+    return joint, float(np.log(evidence / weights.sum()).sum() + peak.sum())
 
 
-def expected_counts(marks: sparse.csr_array, posterior: Matrix) -> Matrix:
+def expected_counts(marks: Marks, posterior: Matrix) -> Matrix:
     """(2, questions, nodes): how many students of each ability got each question wrong, and right."""
-    return (marks.T @ posterior).reshape(2, -1, posterior.shape[1])
+    return add_rows(2 * marks.questions, marks.outcome, posterior, marks.student).reshape(2, marks.questions, -1)
 
 
 @compiled
@@ -82,6 +104,11 @@ def item_derivatives(counts: Matrix, P: Matrix, c: Vector, nodes: Vector, exact:
     return gradient, curvature
 
 
+def logit_variance(covariance: Matrix) -> Matrix:
+    """(questions, 3): the variance of a·θ + d, as its coefficients of θ², θ and 1."""
+    return covariance[:, [SLOPE, SLOPE, INTERCEPT], [SLOPE, INTERCEPT, INTERCEPT]] * [1, 2, 1]
+
+
 def skew(counts: Matrix, P: Matrix, nodes: Vector, covariance: Matrix) -> Matrix:
     """(questions, 2): the addition to the gradient in (a, d) that aims at the posterior's mean, not its peak.
 
@@ -90,7 +117,7 @@ def skew(counts: Matrix, P: Matrix, nodes: Vector, covariance: Matrix) -> Matrix
     """
     third = (counts[0] + counts[1]) * P[0] * P[1] * (P[1] - P[0])
     moments = third @ np.vander(nodes, 4)  # of θ³, θ², θ and 1
-    variance = covariance[:, [SLOPE, SLOPE, INTERCEPT], [SLOPE, INTERCEPT, INTERCEPT]] * [1, 2, 1]  # of θ², θ and 1
+    variance = logit_variance(covariance)
     return np.column_stack([(variance * moments[:, :3]).sum(axis=1), (variance * moments[:, 1:]).sum(axis=1)]) / 2
 
 

@@ -5,7 +5,6 @@ observed information = that curvature − the variance of each student's gradien
 """
 
 import numpy as np
-from scipy import sparse
 from scipy.special import expit
 from sklearn.utils import gen_batches
 
@@ -28,33 +27,45 @@ def averaged(weights: Matrix, table: Matrix, row: Index, column: Index) -> Vecto
     return result
 
 
-def polynomials(posterior: Matrix, nodes: Vector, degree: int) -> list[Matrix]:
-    """For each student, polynomials in θ of degree 1, 2… that are orthonormal under their posterior."""
-    found = [np.ones_like(posterior)]
-    for _ in range(degree):
-        h = nodes * found[-1]
-        for lower in found[-2:]:
-            h -= np.einsum("ik,ik,ik->i", posterior, h, lower)[:, None] * lower
-        found.append(h / np.sqrt(np.einsum("ik,ik,ik->i", posterior, h, h) + 1e-12)[:, None])
-    return found[1:]
+@compiled
+def projections(posterior: Matrix, nodes: Vector, degree: int) -> Matrix:
+    """(degree, students, nodes): the posterior times polynomials of degree 1, 2… that are orthonormal under it."""
+    weighted = np.empty((degree, *posterior.shape))
+    h, lower, higher = np.empty(len(nodes)), np.empty(len(nodes)), np.empty(len(nodes))
+    for i in range(len(posterior)):
+        h[:], lower[:], size, w = 1.0, 0.0, 0.0, posterior[i]
+        for power in range(degree):  # Stieltjes's recurrence
+            centre = square = 0.0
+            for k in range(len(nodes)):
+                centre += w[k] * nodes[k] * h[k] ** 2
+            for k in range(len(nodes)):
+                higher[k] = (nodes[k] - centre) * h[k] - size * lower[k]
+                square += w[k] * higher[k] ** 2
+            size = np.sqrt(square + 1e-12)
+            for k in range(len(nodes)):
+                lower[k], h[k] = h[k], higher[k] * (1 / size)
+                weighted[power, i, k] = w[k] * h[k]
+    return weighted
 
 
 def missing_information(setting: Setting, posterior: Matrix, P: Matrix, c: Vector, coupled: bool) -> Matrix:
     """Σᵢ Var(student i's gradient), as (parameter, question, parameter, question), or each question's own block."""
-    questions, free, nodes = len(c), setting.free, setting.nodes
+    marks, questions, free, nodes = setting.marks, len(c), setting.free, setting.nodes
     surprise, v = np.stack([-P[1], P[0]]), c[:, None] / P[1]
     by_z = surprise * ((1 - v) / (1 - c[:, None]))
     scores = [score.reshape(-1, len(nodes)) for score in (by_z * nodes, by_z, surprise * v)[:free]]
+    # A gradient is smooth in θ, so a few polynomials carry nearly all of its variance: fewer on a longer quiz.
+    degree = int(np.clip(np.ceil(15 / np.sqrt(len(marks.student) / marks.students)), 2, 6))
     total = np.zeros((free, questions, free, questions) if coupled else (questions, free, free))
-    for batch in gen_batches(len(posterior), 4096):
-        marks = setting.marks[batch].tocoo()
-        question = marks.col % questions
-        # A gradient is smooth in θ, so a few polynomials carry nearly all of its variance: fewer on a long quiz.
-        for h in polynomials(posterior[batch], nodes, degree=6 if coupled else 2):
-            parts = [marks.data * averaged(posterior[batch] * h, score, marks.row, marks.col) for score in scores]
+    for batch in gen_batches(marks.students, 1024):
+        theirs = slice(*np.searchsorted(marks.student, np.array([batch.start, batch.stop], np.uint32)))
+        student, outcome = marks.student[theirs] - batch.start, marks.outcome[theirs]
+        question = (outcome % questions).astype(np.intp)
+        cell, cells = student.astype(np.intp) * questions + question, (batch.stop - batch.start) * questions
+        for weights in projections(posterior[batch], nodes, degree):
+            parts = [averaged(weights, score, student, outcome) for score in scores]
             if coupled:
-                shape = (marks.shape[0], questions)
-                rows = np.hstack([sparse.coo_array((part, (marks.row, question)), shape).toarray() for part in parts])
+                rows = np.hstack([np.bincount(cell, part, cells).reshape(-1, questions) for part in parts])
                 total += (rows.T @ rows).reshape(total.shape)
             else:
                 for p, q in np.ndindex(free, free):

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import sparse
-from scipy.special import expit
+from scipy.special import expit, softmax
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted
 
@@ -36,6 +35,11 @@ def item_information(items: Matrix, theta: Vector) -> Matrix:
     """(questions, abilities): Fisher's information P′² / P(1 − P), which is a²·P(1 − P) without guessing."""
     (wrong, right), a, c = em.curves(items, theta), items[:, [SLOPE]], expit(items[:, [GUESS]])
     return (a * (right - c) / (1 - c)) ** 2 * wrong / right
+
+
+def _fine_grid(answers: Answers) -> Vector:
+    """Fine enough for the error of the student with the most answers."""
+    return em.grid(2 * np.bincount(answers.student, minlength=1).max())
 
 
 def _counts(who: Index, correct: Vector, size: int) -> dict[str, Any]:
@@ -70,7 +74,7 @@ class IRT(ResponseModel):
         require_memory(size, f"IRT on {len(answers.correct):,} answers", "Fit a sample of the students.")
         group = linked_groups(answers)
 
-        setting = Setting(em.tally(answers), nodes, self.model, self.prior == "auto")
+        setting = Setting(em.Marks.of(answers), nodes, self.model, self.prior == "auto")
         self.items_, prior, history = converge(setting, self.tol, self.max_iter)
         P = em.curves(self.items_, nodes)
         posterior, self.log_likelihood_ = em.e_step(setting.marks, P, nodes)
@@ -79,18 +83,18 @@ class IRT(ResponseModel):
         self.history_ = pd.DataFrame({"log_likelihood": history}).rename_axis("round")
         self.n_groups_ = int(group.max()) + 1
         self.questions_ = self._question_table(answers, covariance, posterior, P)
-        self.students_ = self._student_table(answers, self.student_ids_).assign(group=group)
+        fine = (posterior, nodes) if len(_fine_grid(answers)) == len(nodes) else self._posterior(answers)
+        self.students_ = self._student_table(answers, self.student_ids_, *fine, group=group)
         spread = self.students_["ability"].var(ddof=0)
         self.reliability_ = float(spread / (spread + np.mean(posterior @ nodes**2 - (posterior @ nodes) ** 2)))
-        unseen = em.e_step(sparse.csr_array((1, setting.marks.shape[1])), P, nodes)[0]
-        self._posteriors = np.vstack([posterior, unseen])
+        self._posteriors = np.vstack([posterior, softmax(-(nodes**2) / 2)])  # the last is a new student's
         self._predictive = self._averaged_curves(prior, covariance, nodes)
 
     def _averaged_curves(self, prior: Prior, covariance: Matrix, nodes: Vector) -> Matrix:
         """Each curve, flattened by the doubt about it (MacKay's approximation); last, that of a new question."""
         items = np.vstack([self.items_, np.median(self.items_, axis=0)])
         blocks = np.concatenate([covariance[:, :2, :2], [np.diag(prior.sd[:2] ** 2)]])
-        variance = np.einsum("jpq,pk,qk->jk", blocks, *2 * [np.vander(nodes, 2).T], optimize=True) if self.prior else 0
+        variance = em.logit_variance(blocks) @ np.vander(nodes, 3).T if self.prior else 0
         z = items[:, :2] @ np.vander(nodes, 2).T
         return em.chances(z / np.sqrt(1 + np.pi / 8 * variance), items[:, GUESS])[1]
 
@@ -101,8 +105,7 @@ class IRT(ResponseModel):
         a = np.where(np.abs(a) < 1e-9, 1e-9, a)
         change = np.column_stack([d / a**2, -1 / a])  # of b = −d/a with (a, d)
         # Each answer is judged by the student's *other* answers, so a sound question averages 1 on any quiz.
-        outcome = answers.question + questions * answers.correct.astype(np.int32)
-        p = np.minimum(1 / averaged(posterior, 1 / P.reshape(2 * questions, -1), answers.student, outcome), 1 - 1e-12)
+        p = np.minimum(1 / averaged(posterior, 1 / P.reshape(2 * questions, -1), *em.Marks.of(answers)[:2]), 1 - 1e-12)
         columns = {
             "difficulty": -d / a,
             "difficulty_se": np.sqrt(np.einsum("jp,jpq,jq->j", change, covariance[:, :2, :2], change)),
@@ -117,18 +120,19 @@ class IRT(ResponseModel):
         return pd.DataFrame(counts | columns, self.question_ids_.rename("question"))
 
     def _posterior(self, answers: Answers) -> tuple[Matrix, Vector]:
-        """On a grid fine enough for the student with the most answers."""
-        nodes = em.grid(2 * np.bincount(answers.student, minlength=1).max())
-        return em.e_step(em.tally(answers), em.curves(self.items_, nodes), nodes)[0], nodes
+        nodes = _fine_grid(answers)
+        return em.e_step(em.Marks.of(answers), em.curves(self.items_, nodes), nodes)[0], nodes
 
-    def _student_table(self, answers: Answers, ids: pd.Index) -> pd.DataFrame:
-        posterior, nodes = self._posterior(answers)
+    def _student_table(
+        self, answers: Answers, ids: pd.Index, posterior: Matrix, nodes: Vector, **more: Any
+    ) -> pd.DataFrame:
         ability = posterior @ nodes
         variance = np.maximum(posterior @ nodes**2 - ability**2, 0)
         of_scale = (1 + ability**2 / 2) / len(self.student_ids_)  # the class fixes the scale only so well
         error = np.sqrt(variance + np.maximum(1 - variance, 0) * of_scale)
-        columns = _counts(answers.student, answers.correct, len(ids)) | {"ability": ability, "ability_se": error}
-        return pd.DataFrame(columns, ids.rename("student"))[["answered", "correct", "ability", "ability_se", "flag"]]
+        counts = _counts(answers.student, answers.correct, len(ids))
+        estimates = {"ability": ability, "ability_se": error, "flag": counts.pop("flag")}
+        return pd.DataFrame(counts | estimates | more, ids.rename("student"))
 
     def _probability(self, student: Index, question: Index) -> Vector:
         return averaged(self._posteriors, self._predictive, student, question)
@@ -143,7 +147,8 @@ class IRT(ResponseModel):
 
     def abilities(self, X: Any, y: ArrayLike) -> pd.DataFrame:
         """A table like `students_` from these answers alone, without refitting. Unknown questions are left out."""
-        return self._student_table(*self._new_answers(X, y))
+        answers, ids = self._new_answers(X, y)
+        return self._student_table(answers, ids, *self._posterior(answers))
 
     def next_questions(self, X: Any, y: ArrayLike) -> pd.Series:
         """For each student in `X`, the question not yet answered that should tell us most; None if none is left."""

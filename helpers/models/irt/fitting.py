@@ -5,7 +5,6 @@ from collections import deque
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse
 from scipy.special import expit, logit
 from sklearn.exceptions import ConvergenceWarning
 
@@ -20,7 +19,7 @@ from helpers.models.response import Matrix, Vector
 class Setting:
     """What stays the same through a fit."""
 
-    marks: sparse.csr_array
+    marks: em.Marks
     nodes: Vector
     model: str
     learn_prior: bool
@@ -48,7 +47,7 @@ class Setting:
 
 def start(setting: Setting) -> Vector:
     """Typical slopes, and intercepts from each question's share correct."""
-    wrong, right = setting.marks.sum(axis=0).reshape(2, -1)
+    wrong, right = np.bincount(setting.marks.outcome, minlength=2 * setting.marks.questions).reshape(2, -1)
     items = np.tile(TYPICAL_MEAN, (len(right), 1))
     items[:, INTERCEPT] = logit((right + 1) / (right + wrong + 2))
     sd = TYPICAL_SD if setting.learn_prior else np.full(3, FLAT_SD)

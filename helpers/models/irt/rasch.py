@@ -1,6 +1,7 @@
 """The Rasch model, P(correct) = σ(θᵢ − βⱼ), fitted by plain gradient ascent."""
 
 import warnings
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -67,8 +68,8 @@ class Rasch(ResponseModel):
             theta += self.learning_rate * gradients(theta, beta, *data)[0]
             beta += self.learning_rate * gradients(theta, beta, *data)[1]
             if step % -(-self.iterations // RECORDS) == 0 or step in (1, self.iterations):
-                padded = np.append(theta, 0), np.append(beta, 0)
-                history[step] = {name: log_likelihood(*padded, *rows) / len(rows[2]) for name, rows in watched.items()}
+                now = partial(log_likelihood, np.append(theta, 0), np.append(beta, 0))  # an unseen id is at zero
+                history[step] = {name: now(*rows) / len(rows[2]) for name, rows in watched.items()}
         self.theta_, self.beta_ = theta, beta
         self.history_ = pd.DataFrame.from_dict(history, orient="index").rename_axis("iteration")
         if np.diff(self.history_["training"], prepend=np.log(0.5)).min() < -1e-9:

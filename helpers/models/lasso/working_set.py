@@ -1,5 +1,6 @@
 """The Lasso on many columns: descend on the few that matter, then check that the rest want to stay at zero."""
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
@@ -104,8 +105,9 @@ def solve_path(gram: Gram, path: Path, target: float) -> None:
     outside = gram.elsewhere(np.empty((1, 0)))[0]
     require_finite("X", np.vdot(outside, outside))
     urge = np.abs(outside)
-    rounds = iter(lambda: done < count, False)  # a bar that is left midway stays on a notebook's page
-    for _ in progress(rounds, "Lasso rounds"):
+    for _ in progress(itertools.count(), "Lasso rounds"):
+        if done >= count:
+            break
         if count == 1 and p <= n and most_matter(w, urge, path.alphas[0]):
             if not (p > 3 * FEW and solve_roughly(gram, path, target)):
                 solve_with_all(gram, path, target)

@@ -185,7 +185,7 @@ class SVM(ClassifierMixin, BaseEstimator):
         everyone = np.arange(len(points))
         likely = np.zeros(len(points), bool)  # a support vector against one class is often one against the next
         pairs = list(combinations(range(classes), 2))
-        for first, second in progress(pairs, "Pairs of classes") if len(points) > 2000 else pairs:
+        for first, second in progress(pairs, "Pairs of classes"):
             rows = np.concatenate([everyone[starts[c] : starts[c + 1]] for c in (first, second)])
             pair = points if classes == 2 else points[rows]
             # As in SVC, the positive side is the second of two classes, but the first of a pair among many.

@@ -113,7 +113,7 @@ def solve(
     cached = isinstance(source, RowCache)
     joined, chosen, rows = likely.astype(np.intp), np.empty(n, np.intp), np.empty(0, np.intp)
     rounds = enumerate(violations(dual, tol, search), 1)
-    for turn, violation in progress(rounds, "SVM rounds") if n > 5000 else rounds:
+    for turn, violation in progress(rounds, "SVM rounds"):
         # Shrinking: finish the unsettled variables alone. That empties the cache, so wait until it has overflowed.
         if turn % 8 == 0 and source.overflowed and len(active := unsettled(dual)) < n // 2:
             part = dual.part(active)

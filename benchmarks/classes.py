@@ -1,0 +1,26 @@
+"""The answers that the response models are timed on."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from helpers.data.answers import Split, load_answers, split_answers
+from helpers.data.simulate import simulate_class
+
+
+def classes(*shapes: tuple[int, int, float]) -> Iterator[tuple[str, Split, Split]]:
+    """The Eedi answers, then a simulated class of each (students, questions, share answered): name, train, valid."""
+    answers = load_answers()
+    yield f"{answers.name}, 542 × 1,774", answers.train, answers.valid
+    for students, questions, answered in shapes:
+        train, valid, _ = split_answers(
+            simulate_class(students, questions, seed=5, answered=answered).answers, (0.1, 0)
+        )
+        yield f"simulated, {students:,} × {questions:,}", train, valid
+
+
+def matrix(train: Split) -> np.ndarray:
+    """Students × questions, NaN where unanswered: the form that the peers take. Building it is not timed."""
+    marks = np.full(train.X.max() + 1, np.nan)
+    marks[tuple(train.X.to_numpy().T)] = train.y
+    return marks
