@@ -16,7 +16,8 @@ def classes(*shapes: tuple[int, int, float]) -> Iterator[tuple[str, Split, Split
         train, valid, _ = split_answers(
             simulate_class(students, questions, seed=5, answered=answered).answers, (0.1, 0)
         )
-        yield f"simulated, {students:,} × {questions:,}", train, valid
+        note = ", not tuned on" if (students, questions, answered) == shapes[-1] else ""
+        yield f"simulated{note}, {students:,} × {questions:,}", train, valid
 
 
 def matrix(train: Split) -> np.ndarray:

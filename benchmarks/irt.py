@@ -37,7 +37,7 @@ def with_girth(marks: np.ndarray, valid: Split) -> np.ndarray:
 
 
 def cases() -> Iterator[Case]:
-    for shape, train, valid in classes((40, 12, 1.0), (2000, 100, 1.0), (20_000, 30, 1.0)):
+    for shape, train, valid in classes((40, 12, 1.0), (2000, 100, 1.0), (20_000, 30, 1.0), (800, 400, 0.1)):
         marks = matrix(train)
         peers = {
             "2PL": {

@@ -25,7 +25,7 @@ def imputer(marks: np.ndarray, valid: Split, directions: list[str], ks: list[int
 
 
 def cases() -> Iterator[Case]:
-    for shape, train, valid in classes((40, 12, 1.0), (3000, 60, 0.8)):
+    for shape, train, valid in classes((40, 12, 1.0), (3000, 60, 0.8), (800, 400, 0.1)):
         jobs = {"kNN, one k": (["user"], [11]), "kNN, the sweep": (["user", "item"], KS)}
         for job, settings in list(jobs.items())[: 1 if len(train.y) > 100_000 else 2]:
             runs = {

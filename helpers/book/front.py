@@ -10,28 +10,44 @@ from helpers.book import notebooks
 from helpers.display.text import in_markdown
 from helpers.evaluation.results import gather
 
-# (notebook, experiment, split, metric): rows of results.csv
+# A name for the table, and the row of results.csv: (notebook, experiment, split, metric)
 HEADLINES = [
-    ("knn", "kNN by student", "test", "accuracy"),
+    ("Nearest neighbours", "knn", "kNN by student", "test", "accuracy"),
+    ("Rasch", "irt", "Rasch", "test", "accuracy"),
+    ("IRT, 2PL", "irt", "IRT 2PL", "test", "accuracy"),
+    ("Autoencoder", "autoencoder", "Autoencoder", "test", "accuracy"),
+    ("Denoising autoencoder", "autoencoder", "Denoising autoencoder", "test", "accuracy"),
+    ("Gaussian process", "gp", "Gaussian process", "test", "accuracy"),
+    ("SVM, RBF, tuned", "svm", "Breast cancer, RBF, scaled and tuned", "5-fold", "accuracy"),
+    ("Lasso, degree 2, tuned", "lasso", "Boston, Lasso with products, tuned", "test", "mse"),
+    ("CNN in NumPy", "cnn", "NumPy CNN", "test", "accuracy"),
 ]
 
 INTRODUCTION = """\
 # ML Workbook
 
 Each lesson derives an algorithm, builds it, checks it against something independent, and compares it with a
-baseline on real data. Every number and figure comes from the code on its page.
+baseline on real data. Every number and figure comes from the code on its page. The first four families predict
+whether a student will answer a question correctly; the other three work on tables and images.
 """
 
 
 def headline_table(folders: dict[str, Path]) -> str:
     """A Markdown table of the headline rows that these lessons' results hold."""
-    wanted = pd.DataFrame(HEADLINES, columns=["notebook", "experiment", "split", "metric"])
+    wanted = pd.DataFrame(HEADLINES, columns=["model", "notebook", "experiment", "split", "metric"])
     lines = ["| Model | Data | Score | Ours | 95% interval | Reported |", "|---|---|---|---:|---|---:|"]
     for row in wanted.merge(gather(folders)).itertuples():
         data = row.data if str(row.data).replace(" ", "").isalnum() else in_markdown(row.data)
         interval = f"{row.low:.3f} to {row.high:.3f}" if pd.notna(row.low) else ""
         reported = f"{row.reported:.4f}" if pd.notna(row.reported) else ""
-        cells = [row.experiment, data, f"{row.split} {row.metric}", f"{row.value:.4f}", interval, reported]
+        cells = [
+            row.model,
+            data,
+            f"{row.split} {row.metric}".replace("mse", "MSE"),
+            f"{row.value:.4f}",
+            interval,
+            reported,
+        ]
         lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines) if len(lines) > 2 else ""
 

@@ -11,8 +11,6 @@ from helpers.evaluation.intervals import bootstrap_mean
 from helpers.evaluation.responses import METRICS, gain, hits
 from helpers.evaluation.results import KEY, gather, reported
 
-ROUNDING = 0.002  # a reported figure is rounded or cut short, so this share of it is no difference
-
 
 def read_predictions(folders: dict[str, Path]) -> tuple[dict[str, pd.DataFrame], pd.Series]:
     """For each split, a column of probabilities for each model; and each model's fit time."""
@@ -69,11 +67,12 @@ def by_group(answers: AnswerSet, split: Split, p: np.ndarray, baseline: np.ndarr
 def verdicts(folders: dict[str, Path]) -> pd.DataFrame:
     """Each reported figure beside ours, with a verdict, and the cause where the two differ."""
     table = gather(folders).dropna(subset="reported").join(reported()["cause"], on=KEY)
-    same = (table["value"] - table["reported"]).abs() <= np.minimum(ROUNDING * table["reported"].abs(), 0.06)
+    last_digit = 10.0 ** -np.array([len(str(figure).partition(".")[2]) for figure in table["reported"]], float)
+    same = (table["value"] - table["reported"]).abs() < last_digit  # it may have been rounded, or cut short
     within = table["reported"].between(table["low"], table["high"])
     other_data = table["cause"].fillna("").str.contains("not comparable", case=False)
-    higher = table["value"] > table["reported"]
-    choices = ["not comparable", "same", "within the noise", "ours is higher"]
-    table["verdict"] = np.select([other_data, same, within, higher], choices, "ours is lower")
+    better = (table["value"] > table["reported"]) != table["metric"].isin(["mse", "mae"])
+    choices = ["not comparable", "same", "within the noise", "ours is better"]
+    table["verdict"] = np.select([other_data, same, within, better], choices, "ours is worse")
     table["cause"] = table["cause"].where(table["verdict"] != "same").fillna("")
     return table[[*KEY, "reported", "value", "verdict", "cause"]].rename(columns={"value": "ours"})

@@ -59,6 +59,6 @@ def test_verdicts(tmp_path):
     ]
     pd.DataFrame(rows, columns=COLUMNS).to_csv(tmp_path / "results.csv", index=False)
     table = scoreboard.verdicts({"knn": tmp_path})
-    assert table["verdict"].tolist() == ["within the noise", "ours is higher"]
+    assert table["verdict"].tolist() == ["within the noise", "ours is better"]
     assert "reshaped" in table["cause"].iloc[1]
     assert reported().index.is_unique

@@ -13,7 +13,7 @@ def solve_qp(K: Matrix, y: Vector, C: float, limit: int = 100) -> tuple[Vector, 
     n = len(y)
     P, q = np.outer(y, y) * K, -np.ones(n)
     G, h = -np.eye(n), np.zeros(n)  # −α ≤ 0
-    if np.inf > C:
+    if np.isfinite(C):
         G, h = np.vstack([G, np.eye(n)]), np.concatenate([h, np.full(n, C)])  # α ≤ C
     A = y[None, :]  # Σ yᵢαᵢ = 0
     options = {"show_progress": False, "maxiters": limit, "abstol": 0.0, "reltol": 1e-10}

@@ -1,0 +1,1 @@
+"""Timings against peers (`make bench`), and at ten times the usual size (`make scale`)."""

@@ -1,0 +1,140 @@
+"""`python -m benchmarks.run [FAMILY...]`: time ours against the peers, and rewrite docs/speed.md.
+
+Each family runs in a process of its own, so that one's thread pools cannot slow the next.
+"""
+
+import importlib
+import multiprocessing
+import os
+import sys
+import tempfile
+import warnings
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.case import measure, timed
+from benchmarks.page import DOCS, duration, fill, machine, markdown
+
+FAMILIES = ["knn", "irt", "autoencoder", "svm", "lasso", "cnn"]
+COMPILED = ["knn", "irt", "svm", "lasso"]
+RESULTS = Path(__file__).with_name("results")
+PACKAGES = ["numpy", "numba", "torch", "scikit-learn", "scikit-learn-intelex", "celer", "skglm", "mirt", "girth"]
+
+
+def in_new_process(work: Callable[[str], Any], family: str) -> Any:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(work, family).result()
+
+
+def time_family(family: str) -> pd.DataFrame:
+    warnings.simplefilter("ignore")  # a peer's complaints show in its quality
+    rows = []
+    for case in importlib.import_module(f"benchmarks.{family}").cases():
+        rows += (found := list(measure(case)))
+        print(
+            case.job,
+            case.shape,
+            *(f"{row['contender']} {duration(row['median'])}" for row in found),
+            sep="; ",
+            flush=True,
+        )
+    return pd.DataFrame(rows)
+
+
+def first_call(family: str) -> float:
+    return timed(next(importlib.import_module(f"benchmarks.{family}").cases()).runs["ours"])[0]
+
+
+def first_calls(family: str) -> dict[str, float]:
+    """The first call in a new process: with nothing compiled yet, and then with numba's cache on disk."""
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ["NUMBA_CACHE_DIR"] = cache
+        times = {name: in_new_process(first_call, family) for name in ("compiling", "cached")}
+        del os.environ["NUMBA_CACHE_DIR"]
+    return times
+
+
+def ratios(results: pd.DataFrame) -> pd.DataFrame:
+    """A row for each peer on each case, with our figures beside its own."""
+    mine = results["contender"] == "ours"
+    table = results[~mine].merge(results[mine], on=["job", "shape", "measure"], suffixes=("", " ours"))
+    return table.assign(ratio=table["median"] / table["median ours"])
+
+
+def details(table: pd.DataFrame) -> str:
+    def cell(row: pd.Series, who: str = "") -> str:
+        spread = (row[f"most{who}"] - row[f"least{who}"]) / 2 / row[f"median{who}"]
+        return f"{duration(row[f'median{who}'])} ±{spread:.0%}, {row[f'quality{who}']:.4g}"
+
+    parts = []
+    for (job, measure_name), cases in table.groupby(["job", "measure"], sort=False):
+        rows = []
+        for shape, peers in cases.groupby("shape", sort=False):
+            times = {peer["contender"]: cell(peer) for _, peer in peers.iterrows()}
+            ratio = peers["ratio"].min()
+            verdict = f"{ratio:.1f}×" if ratio >= 1 else f"**{ratio:.2f}×, slower**"
+            rows.append({"Shape": shape, "Against the fastest": verdict, "Ours": cell(peers.iloc[0], " ours"), **times})
+        parts.append(f"### {job}\n\nTime, spread and {measure_name}.\n\n{markdown(pd.DataFrame(rows).fillna(''))}")
+    return "\n\n".join(parts)
+
+
+def plot(fastest: pd.DataFrame) -> None:
+    from helpers.display.style import BLUE, GREY, RED, panels
+
+    jobs = fastest["job"].unique()
+    figure, ax = panels("Speed against the fastest peer: a dot for each shape", height=1.2 + 0.36 * len(jobs))
+    ax.scatter(
+        fastest["ratio"],
+        pd.Index(jobs).get_indexer(fastest["job"]),
+        c=np.where(fastest["ratio"] < 1, RED, BLUE),
+        alpha=0.7,
+    )
+    ax.axvline(1, color="black")
+    ax.axvline(2, color=GREY, linestyle="--")
+    ax.set(
+        xscale="log",
+        xlabel="The peer's time ÷ ours (solid: equal; dashed: twice as fast)",
+        ylim=(len(jobs) - 0.5, -0.5),
+    )
+    ax.xaxis.set_major_formatter("{x:g}×")
+    ax.set_yticks(range(len(jobs)), jobs)
+    figure.savefig(DOCS / "images" / "speed.png")
+
+
+def write_page() -> None:
+    table = ratios(pd.concat([pd.read_csv(RESULTS / f"{family}.csv") for family in FAMILIES]))
+    fastest = table.loc[table.groupby(["job", "shape"], sort=False)["ratio"].idxmin()]
+    by_job = fastest.groupby("job", sort=False)["ratio"]
+    summary = {
+        "Least": by_job.min(),
+        "Geometric mean": by_job.agg(lambda r: np.exp(np.log(r).mean())),
+        "Most": by_job.max(),
+    }
+    summary_table = pd.DataFrame(summary).map("{:.3g}×".format).assign(Shapes=by_job.size()).reset_index(names="Job")
+    first = pd.read_csv(RESULTS / "first_call.csv", index_col=0).map(duration).reset_index(names="family")
+    fill(
+        "speed.md",
+        summary=markdown(summary_table),
+        details=details(table),
+        first=markdown(first),
+        machine=machine(*PACKAGES),
+    )
+    plot(fastest)
+
+
+def main(families: list[str]) -> None:
+    RESULTS.mkdir(exist_ok=True)
+    for family in families:
+        in_new_process(time_family, family).to_csv(RESULTS / f"{family}.csv", index=False, float_format="%.6g")
+    first = pd.DataFrame.from_dict({family: first_calls(family) for family in COMPILED}, orient="index")
+    first.to_csv(RESULTS / "first_call.csv", float_format="%.3g")
+    write_page()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or FAMILIES)

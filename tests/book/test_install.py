@@ -1,0 +1,37 @@
+"""The package works from a clean environment, far from the checkout."""
+
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+import pytest
+
+from helpers.data.simulate import simulate_class
+
+pytestmark = pytest.mark.book
+ROOT = Path(__file__).parents[2]
+
+
+def call(*command, cwd=None):
+    done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_from_a_wheel_and_from_git(tmp_path):
+    call(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, ROOT)
+    venv.create(tmp_path / "env", with_pip=True)
+    programs = tmp_path / "env" / ("Scripts" if os.name == "nt" else "bin")
+    simulate_class(40, 12).answers.to_csv(tmp_path / "quiz.csv", index=False)
+    for name, source in {"wheel": next(tmp_path.glob("*.whl")), "git": f"git+{ROOT.as_uri()}"}.items():
+        call(programs / "pip", "install", "--no-compile", "-c", ROOT / "constraints.txt", source)
+        call(programs / "workbook", "init", name, cwd=tmp_path)
+        call(programs / "workbook", "run", "lasso", "--quick", cwd=tmp_path / name)
+        call(programs / "workbook", "report", "quiz.csv", "--out", f"{name}/report", cwd=tmp_path)
+        assert "Boston" in (tmp_path / name / "build/html/06_lasso.html").read_text("utf-8")
+        assert len((tmp_path / name / "report/students.csv").read_text("utf-8").splitlines()) == 41
+        found = "from helpers.data import images; images.load_images(); print(images.DATA)"
+        assert str(tmp_path / "env") in call(programs / "python", "-c", found, cwd=tmp_path)
+        call(programs / "pip", "uninstall", "-y", "ml-workbook")

@@ -1,0 +1,58 @@
+"""Every lesson, run through the command on a user's file."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_digits
+
+from helpers.book import notebooks
+from helpers.data.simulate import simulate_class
+
+pytestmark = pytest.mark.book
+
+
+def run(workbook, folder, names, *options):
+    assert workbook(folder, "init", ".").returncode == 0
+    done = workbook(folder, "run", *names, *options, "--jobs", 1)
+    assert done.returncode == 0, done.stderr
+    assert "does not hold" not in done.stdout and not (folder / "figures").exists()
+    for name in names:
+        assert (
+            pd.read_csv(folder / "build/figures" / name / "results.csv")
+            .query("data != 'LSAT 7'")["reported"]
+            .isna()
+            .all()
+        )
+        (path,) = (folder / "build/notebooks").glob(f"*_{name}.ipynb")
+        outputs = [output for cell in notebooks.read(path).cells for output in cell.get("outputs", [])]
+        assert not [output for output in outputs if output.get("name") == "stderr"]
+        prose = [output.get("data", {}).get("text/markdown", "") for output in outputs]
+        prose = " ".join(text for text in prose if not text.startswith("```"))
+        assert "Your data" in prose
+        assert not [word for word in ("Eedi", "Boston", "MNIST", "Iris", "Google") if word in prose]
+        assert "<b>x</b>" not in (folder / "build/html" / f"{path.stem}.html").read_text("utf-8")
+
+
+def test_a_quiz_export(workbook, tmp_path):
+    marks = simulate_class(40, 12, answered=0.9).answers.pivot(index="student", columns="question", values="correct")
+    marks.index = pd.Index(["<b>x</b>", "=1+1", "$x_$", *(f"Student {n}" for n in range(37))], name="Name")
+    marks.columns = [f"Q{n}: $x_$ <b>x</b>" for n in range(12)]
+    marks.to_csv(tmp_path / "quiz.csv", sep=";")
+    run(workbook, tmp_path, ["start", "knn", "irt", "autoencoder", "gp", "scoreboard"], "--data", "quiz.csv")
+
+
+def test_a_table(workbook, tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {"$x_$": rng.normal(size=120), "size": rng.normal(size=120), "kind": rng.choice(["<b>x</b>", "b"], 120)}
+    )
+    table["price"] = 3 * table["size"] + (table["kind"] == "b") + rng.normal(size=120)
+    table.loc[::9, "size"] = np.nan
+    table.to_csv(tmp_path / "table.csv", index=False)
+    run(workbook, tmp_path, ["svm", "lasso"], "--data", "table.csv", "--target", "price")
+
+
+def test_images(workbook, tmp_path):
+    digits = load_digits(n_class=3)
+    np.savez(tmp_path / "images.npz", images=digits.images, labels=digits.target)
+    run(workbook, tmp_path, ["cnn"], "--data", "images.npz", "--quick")
