@@ -17,7 +17,8 @@ def duration(seconds: float) -> str:
 
 def machine(*packages: str) -> str:
     versions = ", ".join(f"{name} {version(name)}" for name in packages)
-    return f"{joblib.cpu_count()} cores, {platform.system()} {platform.machine()}, Python {platform.python_version()}; {versions}."
+    system = f"{platform.system()} {platform.machine()}, Python {platform.python_version()}"
+    return f"{joblib.cpu_count()} cores, {system}; {versions}."
 
 
 def markdown(table: pd.DataFrame) -> str:

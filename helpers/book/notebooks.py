@@ -9,10 +9,12 @@ from typing import Any
 import nbformat
 from nbformat import NotebookNode
 
+from helpers.data.paths import SHIPPED
 
-def workspace() -> Path:
-    """The nearest folder, from here upward, that holds the lessons."""
-    for folder in (Path.cwd(), *Path.cwd().parents):
+
+def workspace(or_shipped: bool = False) -> Path:
+    """The nearest folder, from here upward, that holds the lessons; failing that, if allowed, the package's own."""
+    for folder in (Path.cwd(), *Path.cwd().parents, *[SHIPPED] * or_shipped):
         if find(folder):
             return folder
     raise ValueError("There is no notebooks folder here. Make one with `workbook init DIR`, then work in DIR.")

@@ -37,7 +37,7 @@ class Plan:
 
 def plan(names: list[str], out: Path | None, settings: dict[str, str]) -> Plan:
     """Check the request, before anything is started or written."""
-    root = notebooks.workspace()
+    root = notebooks.workspace(or_shipped=out is not None)
     out = (out or root).resolve()
     found = notebooks.find(root)
     if unknown := [name for name in names if name not in found]:
