@@ -126,7 +126,10 @@ def in_worker(name: str, size: int, measuring: Any) -> float:
         JOBS[name][0](min(size, 200))()  # load and compile
         call = JOBS[name][0](size)
         measuring.set()
-        return timed(call)[0]
+        seconds = [timed(call)[0]]
+        while sum(seconds) < 2 and len(seconds) < 9:
+            seconds.append(timed(call)[0])
+        return float(np.median(seconds))
 
 
 def measured(name: str, size: int) -> tuple[float, float]:

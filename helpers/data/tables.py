@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 from sklearn import datasets
 
+from helpers.data.numerals import to_numbers
 from helpers.data.paths import DATA
-from helpers.data.sheet import read_sheet, to_numbers
+from helpers.data.sheet import read_sheet
 
 BOSTON = ["CRIM", "ZN", "INDUS", "CHAS", "NOX", "RM", "AGE", "DIS", "RAD", "TAX", "PTRATIO", "B", "LSTAT", "MEDV"]
 BOSTON_SHA256 = "8594f084258ead302f20a7479463f7a7584d33fe00042d442a7101530c8b46de"

@@ -6,8 +6,9 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from helpers.data import sheet
-from helpers.data.sheet import distinct, read_cells, read_sheet, to_numbers
+from helpers.data import grids
+from helpers.data.numerals import to_numbers
+from helpers.data.sheet import distinct, read_cells, read_sheet
 
 ROWS = [["id", "name", "score"], ["007", "Zoë Müller", "1"], ["NA", "José Núñez", ""], ["7", "O'Neil, Renée", "3"]]
 TEXT = 'id,name,score\n007,Zoë Müller,1\nNA,José Núñez,\n7,"O\'Neil, Renée",3\n'
@@ -65,7 +66,7 @@ def test_random_tables_survive_a_round_trip(tmp_path):
 
 
 def test_rows_keep_their_numbers_across_blocks(tmp_path, monkeypatch):
-    monkeypatch.setattr(sheet, "BLOCK_CELLS", 10)
+    monkeypatch.setattr(grids, "BLOCK_CELLS", 10)
     (tmp_path / "a.csv").write_text(
         "Title\n\nrow,x,y\n" + "".join(f"{i},1,2\n" * (i != 9) or "\n" for i in range(4, 400))
     )

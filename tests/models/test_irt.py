@@ -147,6 +147,26 @@ def test_unanimous_answers_are_finite_wide_and_flagged(kind, prior):
     assert model.students_["flag"][0] == "all correct" and 1 < model.students_["ability"][0] < 4
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", ["1pl", "2pl", "3pl"])
+@pytest.mark.parametrize("students", [5, 40, 500])
+@pytest.mark.parametrize("pattern", [[0, 1], [1], [0], [1, 1, 1, 0]])
+def test_a_wholly_unanimous_quiz_converges(kind, students, pattern):
+    X, y = np.argwhere(np.ones((students, 12))), np.resize(pattern, students * 12)
+    model = IRT(kind).fit(X, y)
+    assert np.array_equal(model.predict(X), y)
+    assert (model.students_["ability"].abs() < model.students_["ability_se"] / 2).all()
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("kind", ["1pl", "2pl", "3pl"])
+def test_students_who_are_all_right_or_all_wrong_keep_the_slopes_bounded(kind):
+    X = np.argwhere(np.ones((7, 52)))
+    model = IRT(kind).fit(X, X[:, 0] % 2)
+    assert np.array_equal(model.predict(X), X[:, 0] % 2)
+    assert model.questions_["discrimination"].between(1, 32).all()
+
+
 @pytest.mark.parametrize("prior", ["auto", None])
 @pytest.mark.parametrize("seed", range(4))
 def test_mis_keyed_questions_go_negative_and_the_scale_does_not(prior, seed):

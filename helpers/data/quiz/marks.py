@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from helpers.data.numerals import to_numbers
 from helpers.data.quiz import words
 from helpers.data.quiz.quiz import counted, quoted
 from helpers.data.quiz.table import Table
-from helpers.data.sheet import distinct, per_value, read_cells, to_numbers
+from helpers.data.sheet import distinct, per_value, read_cells
 
 # The state of a cell. A question that was not shown, or awaits marking, is never held against a student.
 WRONG, RIGHT, PARTIAL, SKIPPED, UNMARKED = range(5)

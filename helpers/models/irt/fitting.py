@@ -81,7 +81,7 @@ def one_round(state: Vector, setting: Setting) -> tuple[Vector, float]:
     unit = np.sqrt(population @ (setting.nodes - centre) ** 2)
     change = np.eye(free)
     change[SLOPE, :2] = unit, centre  # a·θ + d = (a·unit)·θ′ + (d + a·centre)
-    items[:, :free] = items[:, :free] @ change
+    items[:, :free] = np.clip(items[:, :free] @ change, -em.STEEPEST, em.STEEPEST)  # a perfect split has no limit
     if setting.learn_prior and setting.model != "1pl":
         prior = replace(prior, mean=prior.mean @ change)
     return setting.pack(items, prior), log_likelihood

@@ -41,4 +41,6 @@ class Prior:
         weight, pinned = precision * self.sd**2, (1 - variance * precision).sum(axis=0)
         pull = (weight * (items - self.mean)).sum(axis=0) + on_mean * (mean - self.mean)
         spread = ((weight * (items - self.mean) ** 2).sum(axis=0) + on_sd * sd**2) / (pinned + on_sd)
-        return Prior(self.mean + pull / (weight.sum(axis=0) + on_mean), np.sqrt(spread), self.heavy_tailed)
+        # Answers that split perfectly, or never at all, would carry the prior off without end.
+        centre = np.clip(self.mean + pull / (weight.sum(axis=0) + on_mean), mean - 5 * sd, mean + 5 * sd)
+        return Prior(centre, np.minimum(np.sqrt(spread), 2.5 * sd), self.heavy_tailed)
