@@ -1,7 +1,7 @@
 """The 2PL against mirt and girth: fit, estimate the abilities, and predict the validation answers.
 
 Ours always computes standard errors and fit statistics. mirt computes errors by default and can leave them out, so it
-is timed both ways. girth has none, and takes many minutes on Eedi.
+is timed both ways. girth has none, and needs over a minute on Eedi, so it runs only on up to 100 questions.
 """
 
 from collections.abc import Iterator
