@@ -11,6 +11,7 @@ from sklearn.metrics import log_loss
 
 from helpers.data.answers import load_lsat
 from helpers.data.simulate import simulate_class
+from helpers.models.baseline import penalised_rasch
 from helpers.models.irt import IRT, Rasch, em, errors, rasch
 
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(61)
@@ -39,7 +40,7 @@ def test_rasch_gradients_match_finite_differences(seed):
 
 
 def test_rasch_on_eedi(eedi):
-    model = Rasch().fit(*eedi.train)
+    model = Rasch(1e-4, 1500).fit(*eedi.train)
     assert (round(model.score(*eedi.valid), 4), round(model.score(*eedi.test), 4)) == (0.7076, 0.7025)
     assert model.beta_[[1525, 1574, 1030]] == pytest.approx([-0.599, -0.917, -0.774], abs=5e-4)
 
@@ -217,3 +218,65 @@ def test_fit_statistics_single_out_a_random_question():
 
 def test_two_parameters_on_eedi(eedi):
     assert log_loss(eedi.valid.y, IRT().fit(*eedi.train).predict_proba(eedi.valid.X)) < 0.555
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind, answered", [("2pl", 1.0), ("3pl", 1.0), ("2pl", 0.8)])
+def test_questions_marked_backwards_do_not_turn_a_small_class_upside_down(kind, answered):
+    upside_down = 0
+    for seed in range(100):
+        quiz = simulate_class(25, 10, seed=seed, answered=answered)
+        model = IRT(kind).fit(quiz.X, np.where(quiz.X["question"] < 3, 1 - quiz.y, quiz.y))
+        upside_down += np.corrcoef(model.students_["ability"], quiz.ability)[0, 1] < 0
+    assert upside_down <= 3
+
+
+def sit_forms(seed, forms=2, gap=3.0, each=150, skipped=0.0):
+    """Groups `gap` apart, each on 15 questions at its own level and 5 that all share. Abilities are standardised."""
+    rng, level = np.random.default_rng(seed), np.linspace(-gap / 2, gap / 2, forms)
+    group, form = np.arange(forms * each) // each, np.r_[np.arange(forms * 15) // 15, [-1] * 5]
+    theta, b = rng.normal(level[group]), rng.normal(np.append(level, 0)[form], 0.7)
+    X = np.argwhere(((form == group[:, None]) | (form < 0)) & (rng.random((len(group), len(form))) >= skipped))
+    y = rng.random(len(X)) < expit(1.2 * (theta[X[:, 0]] - b[X[:, 1]]))
+    return X, y, group, (theta - theta.mean()) / theta.std()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", ["1pl", "2pl", "3pl"])
+@pytest.mark.parametrize("design", [{}, {"skipped": 0.2}, {"gap": 0.0}, {"forms": 4, "skipped": 0.1}], ids=str)
+def test_each_forms_group_has_its_own_mean(kind, design):
+    X, y, group, truth = sit_forms(0, **design)
+    model = IRT(kind).fit(X, y)
+    students, true_means = model.students_, pd.Series(truth).groupby(group).mean()
+    assert students["form"].tolist() == group.tolist()
+    assert np.ptp(students.groupby(group)["ability"].mean() - true_means) < 0.2
+    assert model.form_means_ == pytest.approx(true_means, abs=0.12)
+    assert np.mean(abs(students["ability"] - truth) < 1.96 * students["ability_se"]) > 0.92
+    assert np.allclose(model.abilities(X, y)["ability"], students["ability"], atol=0.01)
+
+
+@pytest.mark.parametrize("shape, answered", [((12, 10), 0.8), ((30, 15), 0.9), ((30, 40), 0.5), ((200, 60), 0.3)])
+def test_skipping_at_random_makes_no_forms(shape, answered):
+    quizzes = [simulate_class(*shape, seed=seed, answered=answered) for seed in range(20)]
+    assert all(len(IRT("1pl").fit(quiz.X, quiz.y).form_means_) == 1 for quiz in quizzes)
+
+
+@pytest.mark.parametrize(
+    "kind, students, questions, classes", [("1pl", 30, 15, 300), ("3pl", 30, 15, 100), ("3pl", 300, 20, 60)]
+)
+def test_slope_intervals_cover_planted_values_in_the_other_models(kind, students, questions, classes):
+    planted, covered = {"slope_spread": 0} if kind == "1pl" else {"guessing": 0.2}, []
+    for seed in range(classes):
+        quiz = simulate_class(students, questions, seed=seed, **planted)
+        table = IRT(kind).fit(quiz.X, quiz.y).questions_
+        covered.append(abs(table["discrimination"] - quiz.discrimination) < 1.96 * table["discrimination_se"])
+    assert 0.925 < np.mean(covered) < 0.985
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("shape", [(8, 6), (30, 15), (400, 40)])
+def test_rasch_by_default_is_the_penalised_fit(shape):
+    quiz = simulate_class(*shape, answered=0.8)
+    pairs = np.argwhere(np.ones((shape[0] + 1, shape[1] + 1)))  # with an unseen student and question
+    theirs = penalised_rasch().fit(quiz.X.to_numpy(), quiz.y).predict_proba(pairs)
+    assert np.allclose(Rasch().fit(quiz.X, quiz.y).predict_proba(pairs), theirs, atol=1e-3)

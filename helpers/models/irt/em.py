@@ -60,17 +60,19 @@ def curves(items: Matrix, nodes: Vector) -> Matrix:
     return chances(items[:, [SLOPE]] * nodes + items[:, [INTERCEPT]], items[:, GUESS])
 
 
-def e_step(marks: Marks, P: Matrix, nodes: Vector) -> tuple[Matrix, float]:
-    """(students, nodes): each student's posterior, by Bayes' rule. Also the marginal log-likelihood."""
-    weights = np.exp(-(nodes**2) / 2)
-    joint = add_rows(marks.students, marks.student, np.log(P).reshape(-1, len(nodes)), marks.outcome)
+def e_step(marks: Marks, P: Matrix, weights: Matrix) -> tuple[Matrix, float]:
+    """(students, nodes): each student's posterior, by Bayes' rule. Also the marginal log-likelihood.
+
+    `weights` is the prior over the nodes: one row for all the students, or a row for each.
+    """
+    joint = add_rows(marks.students, marks.student, np.log(P).reshape(-1, P.shape[-1]), marks.outcome)
     peak = joint.max(axis=1, keepdims=True)  # taken out of the logs, so that nothing underflows
     joint -= peak
     np.exp(joint.clip(-200, out=joint), out=joint)
-    evidence = joint @ weights
     joint *= weights
+    evidence = joint @ np.ones(P.shape[-1])
     joint /= evidence[:, None]
-    return joint, float(np.log(evidence / weights.sum()).sum() + peak.sum())
+    return joint, float(np.log(evidence).sum() + peak.sum())
 
 
 def expected_counts(marks: Marks, posterior: Matrix) -> Matrix:
@@ -119,6 +121,14 @@ def skew(counts: Matrix, P: Matrix, nodes: Vector, covariance: Matrix) -> Matrix
     moments = third @ np.vander(nodes, 4)  # of θ³, θ², θ and 1
     variance = logit_variance(covariance)
     return np.column_stack([(variance * moments[:, :3]).sum(axis=1), (variance * moments[:, 1:]).sum(axis=1)]) / 2
+
+
+def averaged_gradient(counts: Matrix, items: Matrix, nodes: Vector, covariance: Matrix) -> Matrix:
+    """(questions, 3): the same aim with guessing. It is the gradient's mean over six points that span the doubt."""
+    axes = np.sqrt(3) * np.linalg.cholesky(covariance).transpose(2, 0, 1)
+    points = [items + sign * axis for axis in axes for sign in (1, -1)]
+    gradients = [item_derivatives(counts, curves(x, nodes), expit(x[:, GUESS]), nodes, False)[0] for x in points]
+    return np.mean(gradients, axis=0)
 
 
 def invert(blocks: Matrix) -> Matrix:

@@ -10,9 +10,10 @@ from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted
 
 from helpers.models.irt import em
-from helpers.models.irt.em import GUESS, SLOPE
+from helpers.models.irt.em import GUESS, INTERCEPT, SLOPE
 from helpers.models.irt.errors import averaged, covariances
 from helpers.models.irt.fitting import Setting, converge
+from helpers.models.irt.forms import Forms
 from helpers.models.irt.groups import linked_groups
 from helpers.models.irt.prior import Prior
 from helpers.models.memory import require_memory
@@ -37,9 +38,9 @@ def item_information(items: Matrix, theta: Vector) -> Matrix:
     return (a * (right - c) / (1 - c)) ** 2 * wrong / right
 
 
-def _fine_grid(answers: Answers) -> Vector:
-    """Fine enough for the error of the student with the most answers."""
-    return em.grid(2 * np.bincount(answers.student, minlength=1).max())
+def _grid(answers_each: float, forms: Forms) -> Vector:
+    """Groups that lie far apart are narrow beside the whole class, and so are their students' posteriors."""
+    return em.grid(answers_each * (4 if len(forms.asked) > 1 else 1))
 
 
 def _counts(who: Index, correct: Vector, size: int) -> dict[str, Any]:
@@ -68,23 +69,28 @@ class IRT(ResponseModel):
             raise ValueError(f'prior must be "auto" or None, not {self.prior!r}.')
         require_number("tol", self.tol)
         require_count("max_iter", self.max_iter)
-        given = np.bincount(answers.student)
-        nodes = em.grid(np.average(given, weights=given))
+        given, group = np.bincount(answers.student), linked_groups(answers)
+        self._forms = forms = Forms.single(answers) if group.any() else Forms.find(answers)
+        nodes = _grid(np.average(given, weights=given), forms)
         size = 40 * len(answers.correct) + 8 * len(nodes) * (6 * answers.shape[0] + 20 * answers.shape[1])
         require_memory(size, f"IRT on {len(answers.correct):,} answers", "Fit a sample of the students.")
-        group = linked_groups(answers)
 
-        setting = Setting(em.Marks.of(answers), nodes, self.model, self.prior == "auto")
-        self.items_, prior, history = converge(setting, self.tol, self.max_iter)
+        setting = Setting(em.Marks.of(answers), nodes, self.model, self.prior == "auto", forms)
+        self.items_, prior, self.form_means_, history = converge(setting, self.tol, self.max_iter)
         P = em.curves(self.items_, nodes)
-        posterior, self.log_likelihood_ = em.e_step(setting.marks, P, nodes)
+        posterior, self.log_likelihood_ = em.e_step(setting.marks, P, setting.weights(self.form_means_, nodes))
         covariance = covariances(setting, self.items_, setting.precision(self.items_, prior, exact=True), posterior, P)
+        # What each form's group tells of each question's difficulty: about p(1 − p)·a² an answer.
+        self._link = forms.asked * (forms.weights(self.form_means_, nodes) @ item_information(self.items_, nodes).T)
+        moved = forms.link_variance(self._link, (forms.asked / forms.asked.sum(axis=0)).T)
+        covariance[:, INTERCEPT, INTERCEPT] += self.items_[:, SLOPE] ** 2 * moved
 
         self.history_ = pd.DataFrame({"log_likelihood": history}).rename_axis("round")
         self.n_groups_ = int(group.max()) + 1
         self.questions_ = self._question_table(answers, covariance, posterior, P)
-        fine = (posterior, nodes) if len(_fine_grid(answers)) == len(nodes) else self._posterior(answers)
-        self.students_ = self._student_table(answers, self.student_ids_, *fine, group=group)
+        sat = np.eye(len(forms.asked))[forms.of]
+        fine = (posterior, nodes) if len(_grid(2 * given.max(), forms)) == len(nodes) else self._posterior(answers, sat)
+        self.students_ = self._student_table(answers, self.student_ids_, sat, *fine).assign(group=group, form=forms.of)
         spread = self.students_["ability"].var(ddof=0)
         self.reliability_ = float(spread / (spread + np.mean(posterior @ nodes**2 - (posterior @ nodes) ** 2)))
         self._posteriors = np.vstack([posterior, softmax(-(nodes**2) / 2)])  # the last is a new student's
@@ -106,11 +112,14 @@ class IRT(ResponseModel):
         change = np.column_stack([d / a**2, -1 / a])  # of b = −d/a with (a, d)
         # Each answer is judged by the student's *other* answers, so a sound question averages 1 on any quiz.
         p = np.minimum(1 / averaged(posterior, 1 / P.reshape(2 * questions, -1), *em.Marks.of(answers)[:2]), 1 - 1e-12)
+        slope_error = np.sqrt(covariance[:, SLOPE, SLOPE])
+        if self.model == "1pl" and self.prior:  # a scale errs by a factor, so its interval's upper arm is the longer
+            slope_error *= 1 + np.minimum(slope_error / np.abs(a), 0.15)
         columns = {
             "difficulty": -d / a,
             "difficulty_se": np.sqrt(np.einsum("jp,jpq,jq->j", change, covariance[:, :2, :2], change)),
             "discrimination": a,
-            "discrimination_se": np.sqrt(covariance[:, SLOPE, SLOPE]),
+            "discrimination_se": slope_error,
             "guessing": expit(g),
             "guessing_se": expit(g) * expit(-g) * np.sqrt(covariance[:, -1, -1]),
             "infit": np.bincount(answers.question, (1 - p) ** 2) / np.bincount(answers.question, p * (1 - p)),
@@ -119,20 +128,22 @@ class IRT(ResponseModel):
         }
         return pd.DataFrame(counts | columns, self.question_ids_.rename("question"))
 
-    def _posterior(self, answers: Answers) -> tuple[Matrix, Vector]:
-        nodes = _fine_grid(answers)
-        return em.e_step(em.Marks.of(answers), em.curves(self.items_, nodes), nodes)[0], nodes
+    def _posterior(self, answers: Answers, sat: Matrix) -> tuple[Matrix, Vector]:
+        """On a grid fine enough for the student with most answers. `sat` is each one's chance of each form."""
+        nodes = _grid(2 * np.bincount(answers.student, minlength=1).max(), self._forms)
+        weights = sat @ self._forms.weights(self.form_means_, nodes)
+        return em.e_step(em.Marks.of(answers), em.curves(self.items_, nodes), weights)[0], nodes
 
     def _student_table(
-        self, answers: Answers, ids: pd.Index, posterior: Matrix, nodes: Vector, **more: Any
+        self, answers: Answers, ids: pd.Index, sat: Matrix, posterior: Matrix, nodes: Vector
     ) -> pd.DataFrame:
         ability = posterior @ nodes
         variance = np.maximum(posterior @ nodes**2 - ability**2, 0)
         of_scale = (1 + ability**2 / 2) / len(self.student_ids_)  # the class fixes the scale only so well
-        error = np.sqrt(variance + np.maximum(1 - variance, 0) * of_scale)
+        error = np.sqrt(variance + np.maximum(1 - variance, 0) * of_scale + self._forms.link_variance(self._link, sat))
         counts = _counts(answers.student, answers.correct, len(ids))
         estimates = {"ability": ability, "ability_se": error, "flag": counts.pop("flag")}
-        return pd.DataFrame(counts | estimates | more, ids.rename("student"))
+        return pd.DataFrame(counts | estimates, ids.rename("student"))
 
     def _probability(self, student: Index, question: Index) -> Vector:
         return averaged(self._posteriors, self._predictive, student, question)
@@ -148,12 +159,13 @@ class IRT(ResponseModel):
     def abilities(self, X: Any, y: ArrayLike) -> pd.DataFrame:
         """A table like `students_` from these answers alone, without refitting. Unknown questions are left out."""
         answers, ids = self._new_answers(X, y)
-        return self._student_table(answers, ids, *self._posterior(answers))
+        sat = self._forms.likely(answers)
+        return self._student_table(answers, ids, sat, *self._posterior(answers, sat))
 
     def next_questions(self, X: Any, y: ArrayLike) -> pd.Series:
         """For each student in `X`, the question not yet answered that should tell us most; None if none is left."""
         answers, ids = self._new_answers(X, y)
-        posterior, nodes = self._posterior(answers)
+        posterior, nodes = self._posterior(answers, self._forms.likely(answers))
         information, asked = item_information(self.items_, nodes), answers.total(1.0)
         best = np.full(len(ids), None)
         for batch in gen_batches(len(ids), 256):

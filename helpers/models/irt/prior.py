@@ -25,19 +25,25 @@ class Prior:
         """(questions, parameters): how hard each is pulled toward the mean. An outlying slope is pulled less.
 
         `exact` gives the curvature of the log prior instead, which the standard errors need. It falls off sooner.
+        A steep slope may be far steeper than it looks, so above the mean the curvature is taken further out.
         """
         precision = np.tile(self.sd**-2.0, (len(items), 1))
         if self.heavy_tailed:
-            square = ((items[:, SLOPE] - self.mean[SLOPE]) / self.sd[SLOPE]) ** 2
+            z = (items[:, SLOPE] - self.mean[SLOPE]) / self.sd[SLOPE]
+            square = z**2 + 2 * (exact & (z > 0))
             precision[:, SLOPE] *= (TAILS + 1) / (TAILS + square)
             if exact:
                 precision[:, SLOPE] *= np.maximum((TAILS - square) / (TAILS + square), 0.1)
         return precision
 
-    def refitted(self, items: Matrix, variance: Matrix, precision: Matrix) -> "Prior":
-        """MacKay's update: the spread of the estimates, over the number that the answers have really pinned down."""
-        free = len(self.mean)
-        mean, sd, on_mean, on_sd = (values[:free] for values in (TYPICAL_MEAN, TYPICAL_SD, *TYPICAL_WEIGHT))
+    def refitted(self, items: Matrix, variance: Matrix, precision: Matrix, within: float) -> "Prior":
+        """MacKay's update: the spread of the estimates, over the number that the answers have really pinned down.
+
+        `within` is the spread of ability in one form's group, to which a typical slope refers.
+        """
+        unit = np.array([within, 1, 1])
+        typical = TYPICAL_MEAN / unit, TYPICAL_SD / unit, *TYPICAL_WEIGHT
+        mean, sd, on_mean, on_sd = (values[: len(self.mean)] for values in typical)
         weight, pinned = precision * self.sd**2, (1 - variance * precision).sum(axis=0)
         pull = (weight * (items - self.mean)).sum(axis=0) + on_mean * (mean - self.mean)
         spread = ((weight * (items - self.mean) ** 2).sum(axis=0) + on_sd * sd**2) / (pinned + on_sd)

@@ -1,0 +1,98 @@
+"""Where students sat a few distinct forms of a quiz, each form's group has its own mean ability.
+
+One mean for all would take a weak group on an easy form for an average group on an average one. Only the questions
+that the forms share can tell those apart.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.special import softmax
+
+from helpers.models.response import Answers, Index, Matrix, Vector
+
+MOST = 10  # forms. With more, as when each student sits a few of many quizzes, the students are one group
+FEWEST = 5  # students on a form
+STRAY = 0.03  # the share of a group that may have answered a question which is not on its form
+NARROWEST = 0.2  # a group's standard deviation, as a share of the whole class's
+
+
+def _halves(asked: sparse.csr_array) -> np.ndarray | None:
+    """Divide students by 2-means on what they were asked, if some questions were put to only one side."""
+    count = asked.sum(axis=0)
+    side = asked @ (np.arange(len(count)) == np.argmax(count * (asked.shape[0] - count))) > 0
+    for _ in range(4):
+        if min(side.sum(), (~side).sum()) < FEWEST:
+            return None
+        one, other = (part @ asked / part.sum() for part in (side, ~side))
+        side, before = asked @ (one - other) > (one @ one - other @ other) / 2, side
+    sizes = np.where(one < other, before.sum(), (~before).sum())  # of the side that was asked less
+    apart = (np.minimum(one, other) <= STRAY) & (np.maximum(one, other) * sizes >= FEWEST * 0.7)
+    return before if np.count_nonzero(apart) >= 2 else None
+
+
+@dataclass(frozen=True)
+class Forms:
+    of: Index  # each student's form
+    asked: Matrix  # (forms, questions): how many of the form's group answered each question
+
+    @classmethod
+    def single(cls, answers: Answers) -> "Forms":
+        return cls(np.zeros(answers.shape[0], np.intp), np.bincount(answers.question)[None].astype(float))
+
+    @classmethod
+    def find(cls, answers: Answers) -> "Forms":
+        """Divide the students until each group answered most of one set of questions."""
+        if not 1 / MOST <= len(answers.correct) / np.prod(answers.shape, dtype=float) <= 0.97:
+            return cls.single(answers)
+        asked, waiting = answers.total(1.0).sign(), [np.arange(answers.shape[0])]
+        groups: list[Index] = []
+        while waiting and len(waiting) + len(groups) <= MOST:
+            if (side := _halves(asked[members := waiting.pop()])) is None:
+                groups.append(members)
+            else:
+                waiting += [members[side], members[~side]]
+        counts = np.array([asked[members].sum(axis=0) for members in groups])
+        filled = all(
+            count @ count > 0.4 * len(group) * count.sum() for group, count in zip(groups, counts, strict=True)
+        )
+        if waiting or not filled:
+            return cls.single(answers)
+        order = np.argsort([members[0] for members in groups])
+        of = np.empty(answers.shape[0], np.intp)
+        for form, place in enumerate(order):
+            of[groups[place]] = form
+        return cls(of, counts[order])
+
+    @property
+    def shares(self) -> Vector:
+        return np.bincount(self.of) / len(self.of)
+
+    @property
+    def kinds(self) -> Index:
+        """A number for each question, the same for those that are on the same forms."""
+        on = self.asked > 0.15 * np.bincount(self.of)[:, None]
+        return np.unique(2 ** np.arange(len(on)) @ on, return_inverse=True)[1]
+
+    def within(self, means: Vector) -> float:
+        """The standard deviation in each group that gives the whole class one of 1."""
+        return max(1 - float(self.shares @ means**2), NARROWEST**2) ** 0.5
+
+    def weights(self, means: Vector, nodes: Vector) -> Matrix:
+        """(forms, nodes): a normal curve about each mean."""
+        return softmax(-np.minimum(((nodes - means[:, None]) / self.within(means)) ** 2 / 2, 300), axis=1)
+
+    def likely(self, answers: Answers) -> Matrix:
+        """(students, forms): the chance that each of some new students sat each form, from what they were asked."""
+        chance = (self.asked + 0.1) / (np.bincount(self.of)[:, None] + 0.1)
+        return softmax(answers.total(1.0) @ np.log(chance).T + np.log(self.shares), axis=1)
+
+    def link_variance(self, information: Matrix, shares: Matrix) -> Vector:
+        """The variance that doubt about the means adds to whatever belongs to the forms in these `shares`.
+
+        `information` is (forms, questions). A question links a form to the rest only as well as both sides know it.
+        """
+        whole = information.sum(axis=0) + 1e-12
+        link = (information * (whole - information) / whole).sum(axis=1) + 1 / 4
+        return (shares - self.shares) ** 2 @ ((1 - self.shares) / link)
