@@ -171,3 +171,18 @@ def test_a_bad_setting_is_named(setting):
 def test_bad_alphas_are_named(alphas):
     with pytest.raises(ValueError, match="alphas"):
         lasso_path(*sample(), alphas=alphas)
+
+
+@pytest.mark.parametrize("shape", [(40, 300), (40, 100), (100, 101), (300, 40)])
+@pytest.mark.parametrize("noise", [0, 0.1])
+@pytest.mark.parametrize("alpha", [1e-6, 1e-8, 1e-11, 1e-30])
+def test_a_tiny_alpha_still_chooses_among_the_exact_fits(shape, noise, alpha):
+    random = np.random.default_rng(0)
+    X = random.normal(size=shape)
+    y = X[:, :5].sum(axis=1) + noise * random.normal(size=len(X))
+    wanted = linear_model.LassoLars(max(alpha, 1e-8)).fit(X, y).coef_
+    assert Lasso(alpha).fit(X, y).coef_ == pytest.approx(wanted, abs=1e-3)
+    assert lasso_path(X, y, alphas=[1, alpha], fit_intercept=True)[1][:, 1] == pytest.approx(wanted, abs=1e-3)
+    assert Lasso(alpha * 1e6).fit(X * 1e3, y * 1e3).coef_ == pytest.approx(wanted, abs=1e-3)
+    if not noise:
+        assert np.flatnonzero(abs(Lasso(alpha).fit(X, y).coef_) > 1e-4).tolist() == [0, 1, 2, 3, 4]

@@ -11,6 +11,8 @@ import numpy as np
 from helpers.models.compiled import Indices, Matrix, Vector, compiled, dot, subtract
 from helpers.models.newton import Factor, newton
 
+ROUNDING = 1e-14  # the share of ‖y‖²/n below which a gap cannot be measured
+
 
 @compiled
 def soft_threshold(value: float, threshold: float) -> float:
@@ -44,6 +46,18 @@ def duality_gap(w: Vector, correlation: Vector, c: Vector, y_square: float, alph
 
 
 @compiled
+def allowance(w: Vector, correlation: Vector, c: Vector, y_square: float, alpha: float, tol: float) -> float:
+    """The gap at which to stop: `tol` times ‖y‖²/n, or less where the objective itself is tiny.
+
+    With more columns than rows and a small α, every exact fit is close to the minimum, and only one is the Lasso's.
+    """
+    objective = (y_square - dot(w, c) - dot(w, correlation)) / 2
+    for j in range(len(w)):
+        objective += alpha * abs(w[j])
+    return max(tol * min(y_square, 100 * objective), ROUNDING * y_square)
+
+
+@compiled
 def leap(G: Matrix, correlation: Vector, w: Vector, alpha: float, factor: Factor, scratch: Matrix) -> None:
     """Move all the non-zero weights at once. While their signs hold, the objective is a plain quadratic."""
     new, slope, low, high = scratch[0, : len(w)], scratch[1], scratch[2], scratch[3]
@@ -63,7 +77,7 @@ def descend(
     c: Vector,
     y_square: float,
     alphas: Vector,
-    target: float,
+    tol: float,
     w: Vector,
     correlation: Vector,
     factor: Factor,
@@ -73,7 +87,7 @@ def descend(
     sweeps: Indices,
     history: Vector,
 ) -> None:
-    """For each α, start from the last one's weights and sweep until the duality gap is within `target`.
+    """For each α, start from the last one's weights and sweep until the duality gap is within its `allowance`.
 
     Fills a row of `weights` and `correlations` for each α, and adds to its count of `sweeps`.
     `history` takes the gap after each sweep, and its length is the most sweeps that an α may have.
@@ -95,7 +109,7 @@ def descend(
             gap = history[sweeps[a]] = duality_gap(w, correlation, c, y_square, alpha, 0.0)
             sweeps[a] += 1
             spent += 2
-            if gap <= target:
+            if gap <= allowance(w, correlation, c, y_square, alpha, tol):
                 break
         for j in range(len(w)):
             weights[a, j], correlations[a, j] = w[j], correlation[j]

@@ -8,17 +8,21 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
 
 from helpers.models.compiled import Matrix, Vector
+from helpers.models.lasso.descent import ROUNDING
 from helpers.models.lasso.gram import Gram
 from helpers.models.lasso.working_set import Path, solve_path
 from helpers.models.memory import require_memory
 from helpers.models.validation import query_array, require_count, require_finite, require_number, training_arrays
 
+SMALLEST = 1e-10  # the least α that can be told from 0, in units of a column times y
+
 
 class Lasso(RegressorMixin, BaseEstimator):
     """Linear regression that minimises ‖y − Xw − b‖²/2n + α‖w‖₁, by coordinate descent.
 
-    It stops when the duality gap is at most `tol` times the mean square of the centred y, as scikit-learn's does.
-    `max_iter` counts sweeps. The penalty depends on the columns' units, so standardise them first.
+    It stops when the duality gap is at most `tol` times the mean square of the centred y, as scikit-learn's does, and
+    at most 100·`tol` of the objective. `max_iter` counts sweeps.
+    The penalty depends on the columns' units, so standardise them first.
     """
 
     def __init__(
@@ -62,19 +66,26 @@ class Lasso(RegressorMixin, BaseEstimator):
 
     def _solve(self, X: Matrix, mean: Vector, y: Vector, alphas: Vector) -> Path:
         gram, path = Gram(X, mean, y), Path.empty(alphas, X.shape[1], self.max_iter)
-        target, penalised = max(self.tol, 1e-15) * gram.y_square, np.count_nonzero(alphas)
+        penalised = np.count_nonzero(alphas)
         if penalised:
             with np.errstate(invalid="ignore", over="ignore"):  # the solver refuses such an X itself
-                solve_path(gram, path.part(slice(penalised)), target)
+                solve_path(gram, path.part(slice(penalised)), float(self.tol))
+            if (path.allowed[:penalised] <= np.maximum(ROUNDING * gram.y_square, path.gaps[:penalised])).any():
+                # Rounding can swamp a minute α. The weights have all but stopped moving by then, so a larger serves.
+                spreads = np.sqrt(np.square(X - mean).mean(axis=0) * gram.y_square)
+                least = SMALLEST * spreads[np.ptp(X, axis=0) > 0].min(initial=spreads.max())
+                if alphas[penalised - 1] < least / 2:
+                    return self._solve(X, mean, y, np.where(alphas > 0, np.maximum(alphas, least), 0))
         if penalised < len(alphas):  # with α = 0 this is least squares, which has a formula
             centred = X - mean
             require_finite("X", np.vdot(centred, centred))
             path.weights[penalised:] = np.linalg.lstsq(centred, y)[0]
-        unfinished = (path.sweeps >= self.max_iter) & (path.gaps > target)
+        unfinished = (path.sweeps >= self.max_iter) & (path.gaps > path.allowed)
         if unfinished.any():
             warnings.warn(
                 f"The Lasso stopped after {self.max_iter:,} sweeps with a duality gap of "
-                f"{path.gaps[unfinished].max():.3g} (asked for: {target:.3g}). Raise max_iter, tol or alpha.",
+                f"{path.gaps[unfinished].max():.3g} (asked for: {path.allowed[unfinished].max():.3g}). "
+                "Raise max_iter, tol or alpha.",
                 ConvergenceWarning,
                 stacklevel=3,
             )
