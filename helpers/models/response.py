@@ -42,6 +42,12 @@ class Answers:
         return Answers(self.question, self.student, self.correct, self.shape[::-1])
 
 
+def _typed(ids: pd.Series) -> pd.Series:
+    """A column of numbers as numbers, unless a float among them would round a long whole number."""
+    typed = ids.infer_objects() if ids.dtype == object else ids
+    return ids if typed.dtype.kind == "f" and 2**53 <= typed.abs().max() < np.inf else typed
+
+
 def id_columns(X: Any) -> tuple[pd.Series, pd.Series]:
     """The student and question columns of `X`."""
     if not isinstance(X, pd.DataFrame):
@@ -50,26 +56,39 @@ def id_columns(X: Any) -> tuple[pd.Series, pd.Series]:
         raise ValueError(f"X must have two columns, (student, question); its shape is {X.shape}.")
     if len(X) == 0:
         raise ValueError("X has no rows: there are no answers.")
-    students, questions = (ids.infer_objects() if ids.dtype == object else ids for _, ids in pd.DataFrame(X).items())
+    students, questions = (_typed(ids) for _, ids in pd.DataFrame(X).items())
     for role, ids in (("student", students), ("question", questions)):
         if pd.isna(ids.array).any() or (ids.dtype.kind == "f" and np.isinf(ids).any()):
             raise ValueError(f"X has a {role} id that is missing, NaN or infinity.")
     return students, questions
 
 
+def spelling(name: Any) -> str:
+    """One text for each id, however it is typed: 7, 7.0 and "7" are the same, but "007" is another."""
+    return str(int(name)) if isinstance(name, float | np.floating) and float(name).is_integer() else str(name)
+
+
 def number(ids: pd.Series) -> tuple[Index, pd.Index]:
     """Number the ids in sorted order, so that the order of the rows does not matter."""
     codes, found = pd.factorize(ids)
-    ranks, known = pd.factorize(np.asarray(found), sort=True)
+    if (found := np.asarray(found)).dtype == object:  # an id may be here both as a number and as text
+        as_text = {name: name for name in found if isinstance(name, str)}
+        found = np.fromiter((as_text.get(spelling(name), name) for name in found), object)
+    ranks, known = pd.factorize(found, sort=True)
     return ranks.astype(np.int32)[codes], pd.Index(known)
 
 
 def look_up(known: pd.Index, ids: Any) -> Index:
-    """Each id's position in `known`, or `UNSEEN`. Numbers are matched with text by their digits."""
-    ids = pd.Index(np.asarray(ids) if hasattr(ids, "dtype") else ids)
-    if (known.dtype.kind in "iuf") != (ids.dtype.kind in "iuf") and known.astype(str).is_unique:
-        known, ids = known.astype(str), ids.astype(str)
-    return known.get_indexer(ids)
+    """Each id's position in `known`, or `UNSEEN`."""
+    ids = np.asarray(ids) if hasattr(ids, "dtype") else np.fromiter(ids, object)
+    if known.dtype.kind == ids.dtype.kind != "O":
+        return known.get_indexer(ids)
+    place = {spelling(name): n for n, name in enumerate(known)}
+    # An array of text spells the float 7.0 as "7.0". That is 7, unless both were there as ids.
+    whole = {name.removesuffix(".0"): n for name, n in place.items() if name.removesuffix(".0").lstrip("-").isdecimal()}
+    place = whole | {f"{name}.0": n for name, n in whole.items()} | place
+    codes, found = pd.factorize(ids, use_na_sentinel=False)
+    return np.array([place.get(spelling(name), UNSEEN) for name in found], np.intp)[codes]
 
 
 def zeros_and_ones(y: ArrayLike, rows: int) -> NDArray[np.bool_]:

@@ -127,3 +127,29 @@ def test_numbers_match_their_digits_in_a_text_array():
 def test_grid_search_prefers_many_neighbours_to_one():
     search = GridSearchCV(KNN(), {"k": [1, 9]}, cv=KFold(3, shuffle=True, random_state=0), scoring="neg_log_loss")
     assert search.fit(X, Y).best_params_ == {"k": 9}
+
+
+SPELLINGS = [int, float, str, np.float32, lambda n: str(n) if n % 2 else float(n)]
+
+
+@pytest.mark.parametrize("fitted", SPELLINGS)
+@pytest.mark.parametrize("asked", [*SPELLINGS, lambda n: str(float(n))])
+def test_an_id_is_the_same_however_it_is_typed(fitted, asked):
+    expected = MeanBaseline("student").fit(X, Y).predict_proba([(7, 1), (8, 1), (999, 1)])
+    model = MeanBaseline("student").fit([(fitted(i), fitted(j)) for i, j in X.to_numpy().tolist()], Y)
+    pairs = [(asked(7), asked(1)), (asked(8), asked(1)), ("new", asked(1))]
+    assert np.array_equal(model.predict_proba(pairs), expected)
+    assert np.array_equal(model.predict_proba(pairs[:2]), expected[:2])
+    assert np.array_equal(model.predict_proba(np.array(pairs)), expected)
+
+
+def test_every_model_knows_a_float_id_by_its_text(model):
+    p = model.fit(X.astype(float), Y).predict_proba([("7", "1"), (7, 1), (7.0, 1.0), ("new", "new")])[:, 1]
+    assert p[0] == p[1] == p[2] != p[3]
+
+
+def test_one_student_typed_three_ways_is_fitted_once_and_near_misses_are_not():
+    ids = [7, 7.0, "7", "07", "1.1", "1.10", 2**60, 2**60 + 1]
+    assert len(KNN().fit([(name, "q") for name in ids], [1, 0] * 4).student_ids_) == 6
+    model = MeanBaseline("student").fit([(2**60, 0), (2**60 + 1, 0), (0.5, 0)], [0, 1, 1])
+    assert model.predict([(2**60, 0), (2**60 + 1, 0), (0.5, 0)]).tolist() == [0, 1, 1]
