@@ -56,7 +56,7 @@ def ablation(valid: pd.DataFrame, test: pd.DataFrame) -> Figure:
     for ax, table, name in zip(axes, (valid, test), ("Validation", "Test"), strict=True):
         draw_intervals(ax, table, f"{name} accuracy")
         ax.locator_params(axis="x", nbins=4)
-        ax.lines[0].set_label("Ours, with a 95% interval over seeds")
+        ax.lines[0].set_label("Ours, with a 95% interval")
         if table["reported"].notna().any():
             ax.plot(table["reported"], range(len(table)), "x", color=GREY, label="Reported, one run")
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
@@ -68,5 +68,5 @@ def depths(histories: Mapping[int, pd.Series], accuracy: pd.DataFrame) -> Figure
     figure, (left, right) = panels(f"Depth {accuracy['value'].idxmax()} scores best", 2, width_ratios=[3, 2])
     curves = pd.DataFrame({f"Depth {depth}": history for depth, history in histories.items()})
     draw_lines(left, curves.rename_axis("Epoch"), "Validation squared error", marker="")
-    draw_intervals(right, accuracy.rename(index="Depth {}".format), "Validation accuracy, over seeds")
+    draw_intervals(right, accuracy.rename(index="Depth {}".format), "Validation accuracy")
     return figure

@@ -39,6 +39,8 @@ def full_model(students: int, k: int, training: bool) -> Figure:
         if n:
             _arrow(ax, (2 * n - 1.5, 0), (2 * n - 0.5, 0))
             ax.text(2 * n - 1, 0.1, "linear, σ", ha="center", size=8, color=GREY)
+    _arrow(ax, (2, 0.85), (2, 1.15), (6, 1.15), (6, 0.85), colour=BLUE)
+    ax.text(4, 1.22, "Shortcut: the first layer's total", ha="center", size=8, color=BLUE)
     _box(ax, 4, -0.7, 0.5, f"{METADATA_CODE} values", GREEN)
     _box(ax, 4, -1.15, 0.4, "β", ORANGE)
     _box(ax, 2, -1.5, 0.5, "Subjects", GREEN)
@@ -49,7 +51,7 @@ def full_model(students: int, k: int, training: bool) -> Figure:
     if training:
         _arrow(ax, (8, 1.3), (8, 1.7), (0, 1.7), (0, 1.3), colour=RED)
         ax.text(4, 1.78, "Re-feeding: the output is the row for a second step", ha="center", color=RED, size=9)
-        ax.text(4, 1.1, "Hatched: units are dropped at random", ha="center", color=BLUE, size=9)
+        ax.text(4, 0.7, "Hatched: units are dropped at random", ha="center", color=BLUE, size=8)
         for x in (0, 8):
             _arrow(ax, (x, -1.3), (x, -2.15), (2.2 if x == 0 else 5.8, -2.15))
         ax.text(4, -2.15, "Squared error on the answered cells", ha="center", va="center", size=9)

@@ -221,3 +221,21 @@ def test_a_bad_setting_is_named(make, name, value):
 def test_a_network_too_large_is_refused(model):
     with pytest.raises(MemoryError, match="GB"):
         clone(model).set_params(k=10**10).fit(*TRAIN)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"depth": 2, "optimizer": "sgd", "learning_rate": 0.1, "batch_size": 1, "epochs": 8},
+        {"depth": 3, "dropout": 0.5, "epochs": 30},
+        {"depth": 4, "k": 5, "epochs": 30},
+    ],
+    ids=["one row a step", "dropout", "four levels"],
+)
+def test_a_deep_network_leaves_its_plateau_with_few_answers_a_row(settings, seed):
+    """On the plateau it ignores the student, and scores as each question's mean does."""
+    train, valid, _ = split_answers(simulate_class(300, 80, answered=0.15, seed=seed).answers, (0.3, 0))
+    models = copier(**{"batch_size": 128, "learning_rate": 0.01, "random_state": seed} | settings), MeanBaseline()
+    deep, plateau = (np.mean((m.fit(*train).predict_proba(valid.X)[:, 1] - valid.y) ** 2) for m in models)
+    assert deep < plateau - 0.005

@@ -242,3 +242,10 @@ class RowsAsImages(CNN):
 )
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
+
+
+def test_label_smoothing_leaves_the_probabilities_honest():
+    images, labels = load_digits().images, load_digits().target
+    model = CNN(random_state=0).fit(images[::2], labels[::2])
+    confidence = model.predict_proba(images[1::2]).max(axis=1).mean()
+    assert confidence == pytest.approx(model.score(images[1::2], labels[1::2]), abs=0.02)

@@ -31,6 +31,7 @@ class Autoencoder(ResponseModel):
 
     - `by="item"`: a row is one question's answers by all students.
     - `depth=2`: input → 2k → k → 2k → output. Each further level adds a layer twice as wide on both sides.
+      A shortcut adds the first hidden layer's total to the last, so that a deep stack cannot stall on a plateau.
     - `dropout`: the chance that a hidden unit is zeroed, in training only.
     - `refeed`: after each step, take a second with the dense output as the training row.
     - `metadata`: a table indexed by the rows' ids, or {id: labels}. It is encoded and joined to the code.
@@ -87,6 +88,9 @@ class Autoencoder(ResponseModel):
         matrix = (answers if self.by == "user" else answers.transposed()).mean()
         rng = check_random_state(self.random_state)
         network = self._network(answers, matrix.shape, rng)
+        if self.depth > 1:  # else its hidden units saturate, standing in for the biases
+            right, answered = matrix.sum(axis=0), np.bincount(matrix.indices)
+            network.start_from(torch.tensor((right + 2) / (answered + 4)))
         decay = self.penalty / (2 if self.refeed else 1)  # two steps on a block share one penalty
         groups = [
             {"params": [p for p in network.parameters() if p.ndim == 2], "weight_decay": decay},

@@ -41,6 +41,12 @@ class Network(nn.Module):
         if metadata is not None:
             self.describe = linear(metadata.shape[1], METADATA_CODE, generator)
 
+    @torch.no_grad()
+    def start_from(self, shares: Tensor) -> None:
+        """Start each output at its column's share correct, and rising with the last hidden layer as a whole."""
+        self.output.weight += 4 / self.output.in_features
+        self.output.bias.copy_(shares.logit() - self.output.weight.sum(dim=1) / 2)
+
     def drop(self, h: Tensor) -> Tensor:
         """In training, zero each unit with probability `dropout`, and scale the rest to keep the mean."""
         if not (self.training and self.dropout):
@@ -49,14 +55,19 @@ class Network(nn.Module):
 
     def hidden(self, h: Tensor, rows: Tensor) -> Tensor:
         """From the answers of `rows`, through the code, to the input of the output layer."""
-        for layer in self.encoder:
+        first = torch.sigmoid(self.encoder[0](h))
+        h = self.drop(first)
+        for layer in list(self.encoder)[1:]:
             h = self.drop(torch.sigmoid(layer(h)))
         if self.metadata is not None:
             h = torch.cat([h, self.describe(self.metadata[rows])], dim=1)
         if self.irt is not None:
             h = torch.cat([h, self.irt[rows]], dim=1)
         for layer in self.decoder:
-            h = self.drop(torch.sigmoid(layer(h)))
+            h = layer(h)
+            if layer is self.decoder[-1]:  # a shortcut past the middle layers, which no penalty can flatten
+                h = h + 2 * (first - 0.5).sum(dim=1, keepdim=True) / first.shape[1] ** 0.5
+            h = self.drop(torch.sigmoid(h))
         return h
 
     def forward(self, x: Tensor, rows: Tensor) -> Tensor:

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.optimize import minimize_scalar
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
@@ -19,6 +20,7 @@ from helpers.models.progress import progress
 from helpers.models.validation import require_choice, require_count, require_number, require_share
 
 EPOCHS, FEWEST_STEPS = 5, 500  # what `epochs="auto"` gives
+CALIBRATING = 512  # training images
 Step = Callable[[Array, Array, float], float]  # from (unscaled images, targets, rate) to the mean loss
 
 
@@ -65,7 +67,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError("y holds only one class; a classifier needs two or more.")
         sample = images[:: ceil(images.size / 2**21)].astype(np.float64, order="C")
         self.image_shape_, self.mean_, self.scale_ = images.shape[1:], sample.mean(), sample.std() or 1.0
-        classes = len(self.classes_)
+        classes, self.sharpness_ = len(self.classes_), 1.0
         targets = np.eye(classes, dtype=np.float32) * (1 - float(self.smoothing)) + self.smoothing / classes
 
         rng, steps = check_random_state(self.random_state), ceil(len(images) / self.batch_size)
@@ -87,7 +89,17 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
                 if validation is not None and (t + 1) % steps == 0:
                     history[-1]["validation accuracy"] = self.score(*validation)
         self.history_ = pd.DataFrame(history)
+        if self.smoothing:
+            self.sharpness_ = self._sharpness(images[order[:CALIBRATING]], codes[order[:CALIBRATING]])
         return self
+
+    def _sharpness(self, images: Array, codes: Array) -> float:
+        """Smoothed labels teach a network to hedge. This factor on its logits makes the true labels likeliest.
+
+        It is at most 2: a network can be right on every training image, which would ask for certainty.
+        """
+        logits, each = self._all_logits(images), np.arange(len(codes))
+        return float(minimize_scalar(lambda s: -log_softmax(s * logits)[codes, each].sum(), bounds=(1, 2)).x)
 
     def predict_log_proba(self, X: ArrayLike) -> Array:
         check_is_fitted(self, "network_")
@@ -96,13 +108,16 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError(
                 f"X has images of shape {images.shape[1:]}, but the network learned from {self.image_shape_}."
             )
+        return log_softmax(self.sharpness_ * self._all_logits(images)).T
+
+    def _all_logits(self, images: Array) -> Array:
         size = ceil(self.batch_size / 2)  # no more memory than a training step took
         with np.errstate(over="ignore", invalid="ignore"):
             blocks = [self._logits(self._scaled(images[i : i + size])) for i in range(0, len(images), size)]
         logits = np.concatenate(blocks, axis=1, dtype=np.float64)
         if not np.isfinite(logits).all():
             raise Diverged("The logits overflowed: learning_rate was too high, or X is on another scale.")
-        return log_softmax(logits).T
+        return logits
 
     def predict_proba(self, X: ArrayLike) -> Array:
         return np.exp(self.predict_log_proba(X))
