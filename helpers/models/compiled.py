@@ -1,16 +1,40 @@
 """How the solvers' loops are compiled, and the two loops that they all use."""
 
-from typing import TypeAlias
+import hashlib
+import inspect
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeAlias
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 Vector: TypeAlias = np.ndarray
 Matrix: TypeAlias = np.ndarray
 Indices: TypeAlias = np.ndarray
 
-# Sums may be reordered, which lets the processor do several terms at once. Infinities keep their meaning.
-compiled = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+
+class Cache(FunctionCache):
+    """numba watches only a function's own file. This watches all that it may call: its folder, and this one."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        files = {*Path(inspect.getfile(function)).parent.glob("*.py"), *Path(__file__).parent.glob("*.py")}
+        stamp = hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).digest()
+        self._cache_file = IndexDataCacheFile(self.cache_path, self._impl.filename_base, stamp)
+
+    def _guard_against_spurious_io_errors(self) -> Any:
+        return suppress(OSError)  # a full disk or a locked folder costs only the time to compile again
+
+
+def compiled(function: Callable[..., Any]) -> Any:
+    """Sums may be reordered, which lets the processor do several terms at once. Infinities keep their meaning."""
+    result: Any = numba.njit(nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})(function)
+    with suppress(RuntimeError, OSError):  # there is no folder that it may write to
+        result._cache = Cache(function)
+    return result
 
 
 @compiled
