@@ -2,10 +2,13 @@
 
 import json
 import os
+import time
 from pathlib import Path
 
 import pandas as pd
 import pooch
+import requests
+from urllib3.exceptions import MaxRetryError
 
 ADDRESS = (
     "https://raw.githubusercontent.com/Zoe0123/Diagnostic-Question-Challenge/"
@@ -23,10 +26,32 @@ BY_HAND = (
     f"To use the real answers, put {', '.join(SHA256)} from the data folder of the GitHub repository "
     "Zoe0123/Diagnostic-Question-Challenge in a folder named eedi, and set WORKBOOK_DATA to the folder above it."
 )
+PATIENCE = 5, 15  # seconds to connect, and between one piece of a file and the next
+TRIES = 4
+
+
+def _download(address: str, name: str, cache: Path) -> bool:
+    """Fetch one file, and try again if it stalls or breaks off. False if no server could be reached at all."""
+    reached = False
+    for attempt in range(TRIES):
+        try:
+            pooch.retrieve(address + name, SHA256[name], name, cache, downloader=pooch.HTTPDownloader(timeout=PATIENCE))
+            return True
+        except requests.RequestException as error:
+            # urllib3 raises MaxRetryError for a connection that was never made, and others for one that broke.
+            unreachable = isinstance(next(iter(error.args), None), MaxRetryError)
+            reached, cause = reached or not unreachable or isinstance(error, requests.exceptions.SSLError), error
+            if not reached and attempt:
+                return False
+        time.sleep(0.5 * attempt + 0.2)
+    raise ConnectionError(
+        f"The Eedi answers could not be downloaded in {TRIES} tries ({cause}). "
+        f"Try again, or set WORKBOOK_OFFLINE=1 to use simulated answers. {BY_HAND}"
+    )
 
 
 def locate() -> Path | None:
-    """The user's own copy, else the cache, downloading what it lacks; None if that cannot be done."""
+    """The user's own copy, else the cache, downloading what it lacks; None if there is no network."""
     if (home := os.environ.get("WORKBOOK_DATA")) and (Path(home) / "eedi").is_dir():
         return Path(home).resolve() / "eedi"
     cache = Path(os.environ.get("WORKBOOK_CACHE") or pooch.os_cache("ml-workbook")) / "eedi"
@@ -35,14 +60,8 @@ def locate() -> Path | None:
             raise ValueError(f"{cache / name} is damaged: its checksum is wrong. Delete it to download it again.")
     pooch.get_logger().setLevel("WARNING")
     address = os.environ.get("WORKBOOK_EEDI_URL", ADDRESS)
-    for name, checksum in SHA256.items():
-        if (cache / name).exists():
-            continue
-        if os.environ.get("WORKBOOK_OFFLINE"):
-            return None
-        try:
-            pooch.retrieve(address + name, checksum, name, cache, downloader=pooch.HTTPDownloader(timeout=5))
-        except OSError:
+    for name in SHA256:
+        if not (cache / name).exists() and (os.environ.get("WORKBOOK_OFFLINE") or not _download(address, name, cache)):
             return None
     return cache
 

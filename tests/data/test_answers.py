@@ -2,6 +2,7 @@ import functools
 import hashlib
 import http.server
 import threading
+import time
 
 import numpy as np
 import pandas as pd
@@ -38,8 +39,22 @@ def folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def server(folder, monkeypatch):
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=folder)
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def do_GET(self):
+            """Misbehave once for each of the server's `faults`."""
+            match self.server.faults.pop(0) if self.server.faults else None:
+                case "stall":
+                    time.sleep(1)
+                case "busy":
+                    self.send_error(503)
+                case "cut short":
+                    self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Length: 999\r\n\r\nquestion_id")
+                case None:
+                    super().do_GET()
+
+    handler = functools.partial(Handler, directory=folder)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        server.faults = []
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.delenv("WORKBOOK_DATA")
         monkeypatch.setenv("WORKBOOK_EEDI_URL", f"http://127.0.0.1:{server.server_port}/")
@@ -89,6 +104,16 @@ def test_a_download_with_the_wrong_checksum_is_an_error(server, folder):
     (folder / "valid_data.csv").write_text("changed")
     with pytest.raises(ValueError, match="valid_data.csv"):
         load_answers()
+
+
+@pytest.mark.parametrize("fault", ["stall", "busy", "cut short", "hang up"])
+def test_a_poor_connection_is_tried_again_and_never_taken_for_none(server, monkeypatch, fault):
+    monkeypatch.setattr(eedi, "PATIENCE", (5, 0.5))
+    server.faults += [fault] * eedi.TRIES
+    with pytest.raises(ConnectionError, match="WORKBOOK_OFFLINE"):
+        load_answers()
+    server.faults += [fault]
+    assert not load_answers().simulated and not server.faults
 
 
 def test_offline_gives_a_labelled_stand_in(server):
