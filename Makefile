@@ -1,5 +1,11 @@
 # Every target is a thin wrapper: without make, install the package and call `workbook` or `pytest` yourself.
+ifeq ($(OS),Windows_NT)
+PYTHON ?= python
+VENV_PYTHON := .venv/Scripts/python
+else
 PYTHON ?= python3
+VENV_PYTHON := .venv/bin/python
+endif
 
 ifneq ($(wildcard ../shared/data),)
 export WORKBOOK_DATA ?= $(abspath ../shared/data)
@@ -9,7 +15,7 @@ ifneq ($(and $(CONDA_PREFIX),$(wildcard $(CONDA_PREFIX)/bin/workbook)),)
 PY := "$(CONDA_PREFIX)/bin/python"
 READY :=
 else
-PY := .venv/bin/python
+PY := $(VENV_PYTHON)
 READY := .venv/installed
 endif
 WORKBOOK := $(PY) -m helpers.book.cli
@@ -46,18 +52,17 @@ lint: $(READY) ## Run ruff on all code, and mypy on helpers/
 	$(PY) -m ruff format --check .
 	$(PY) -m mypy
 
-clean: ## Remove build/, and keep the notebooks, the figures and .venv
-	rm -rf build dist
+clean: $(READY) ## Delete what the workbook wrote under build/
+	$(WORKBOOK) clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1	/p' Makefile | expand -t 12
 
 # On Linux the default torch brings several GB of CUDA. Take the CPU build, unless pip has sources of its own.
 .venv/installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
-	  { echo "ML Workbook needs Python 3.11 or later. Name one, as in: make PYTHON=python3.12"; exit 1; }
+	@$(PYTHON) check_python.py
 	$(PYTHON) -m venv .venv
-	@if [ "$$(uname)" = Linux ] && ! $(PY) -m pip config list | grep -qE 'index-url|find-links'; then \
+	@if [ "$$(uname)" = Linux ] && ! $(PY) -m pip config list | grep -E 'index-url|find-links' >/dev/null; then \
 	  $(PY) -m pip install -q -c constraints.txt --no-deps torch --index-url https://download.pytorch.org/whl/cpu; fi
-	$(PY) -m pip install -q -c constraints.txt -e ".[dev]"
+	$(PY) -m pip install -q --only-binary=:all: -c constraints.txt -e ".[dev]"
 	touch $@

@@ -8,6 +8,7 @@ dependencies:
   - python>=3.11,<3.14
   - cvxopt>=1.3
   - distributed>=2024.8
+  - filelock>=3.15
   - ipykernel>=6.29
   - ipywidgets>=8.1
   - jinja2>=3.1
@@ -23,6 +24,7 @@ dependencies:
   - pooch>=1.8
   - psutil>=5.9
   - pytorch-cpu>=2.3
+  - requests>=2.31
   - scikit-learn>=1.6
   - scipy>=1.13
   - seaborn>=0.13

@@ -1,6 +1,7 @@
 """The package works from a clean environment, far from the checkout."""
 
 import os
+import runpy
 import subprocess
 import sys
 import venv
@@ -35,3 +36,20 @@ def test_from_a_wheel_and_from_git(tmp_path):
         found = "from helpers.data import images; images.load_images(); print(images.DATA)"
         assert str(tmp_path / "env") in call(programs / "python", "-c", found, cwd=tmp_path)
         call(programs / "pip", "uninstall", "-y", "ml-workbook")
+
+
+SYSTEMS = [("x86_64-manylinux_2_28", 0), ("aarch64-manylinux_2_28", 0), ("x86_64-pc-windows-msvc", 0)]
+SYSTEMS += [("aarch64-apple-darwin", macos) for macos in (13, 15)]
+
+
+@pytest.mark.parametrize("system, macos", SYSTEMS)
+def test_each_python_that_make_accepts_resolves_to_wheels(system, macos, monkeypatch):
+    """uv does the resolving, as pip would read the requirements' conditions for this machine."""
+    monkeypatch.setenv("MACOSX_DEPLOYMENT_TARGET", f"{macos or 13}.0")
+    objection = runpy.run_path(ROOT / "check_python.py")["objection"]
+    accepted = [f"3.{minor}.0" for minor in range(8, 30) if not objection((3, minor), macos, "arm64")]
+    assert len(accepted) >= 2
+    resolve = [sys.executable, "-m", "uv", "pip", "compile", "pyproject.toml", "--extra=dev", "-c", "constraints.txt"]
+    resolve += ["--only-binary=:all:", "--python", sys.executable, "--python-platform", system]
+    for version in accepted:
+        assert "cvxopt==" in call(*resolve, "--python-version", version, cwd=ROOT)
