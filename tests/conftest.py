@@ -1,6 +1,9 @@
 import os
 import subprocess
 import sys
+import tarfile
+from io import BytesIO
+from pathlib import Path
 
 import pytest
 
@@ -27,10 +30,23 @@ def workbook():
     def run(folder, *arguments, **environment):
         command = [sys.executable, "-m", "helpers.book.cli", *map(str, arguments)]
         return subprocess.run(
-            command, cwd=folder, env=os.environ | environment, capture_output=True, text=True, timeout=900
+            command, cwd=folder, env=os.environ | environment, capture_output=True, errors="replace", timeout=900
         )
 
     return run
+
+
+@pytest.fixture(scope="session")
+def format_1(tmp_path_factory):
+    """The environment in which `workbook`, or a kernel, is the release that stored format 1."""
+    command = ["git", "archive", "fd06081", "helpers", "notebooks", "data/reported.csv"]
+    archive = subprocess.run(command, cwd=Path(__file__).parent.parent, capture_output=True)
+    if archive.returncode:
+        pytest.skip("this copy has no git history")
+    folder = tmp_path_factory.mktemp("release")
+    with tarfile.open(fileobj=BytesIO(archive.stdout)) as files:
+        files.extractall(folder, filter="data")
+    return {"PYTHONPATH": str(folder)}
 
 
 @pytest.fixture

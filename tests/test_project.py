@@ -1,9 +1,14 @@
 """The shape of the project: layers, dependencies and notebooks."""
 
 import ast
+import json
+import os
+import runpy
+import shutil
 import subprocess
 import sys
 import tomllib
+from fnmatch import fnmatch
 from pathlib import Path
 
 import pytest
@@ -11,6 +16,8 @@ import yaml
 from packaging.requirements import Requirement
 
 from helpers.book import notebooks
+from helpers.book.outputs import PUBLISHED
+from helpers.data import cells
 
 ROOT = Path(__file__).parents[1]
 MAY_IMPORT = {
@@ -57,14 +64,48 @@ def test_the_environment_and_the_pins_agree_with_pyproject():
     renamed = {"pytorch-cpu": "torch", "matplotlib-base": "matplotlib"}
     assert {renamed.get(r.name, r.name): r.specifier for r in map(Requirement, conda)}.items() <= wanted.items()
     assert through_pip == {"pip": ["-e .[dev]"]}
-    lines = [line.partition(";")[0] for line in (ROOT / "constraints.txt").read_text().splitlines() if line[0] != "#"]
-    pins = dict(line.split("==") for line in lines)
-    assert all(pins[name] in specifier for name, specifier in wanted.items())
+    lines = [line for line in (ROOT / "constraints.txt").read_text().splitlines() if line[0] != "#"]
+    pins = {pin.name: [end.version for end in pin.specifier] for pin in map(Requirement, lines)}
+    assert all(version in specifier for name, specifier in wanted.items() for version in pins[name])
 
 
 @pytest.mark.parametrize("path", notebooks.find(ROOT).values(), ids=lambda path: path.stem)
 def test_a_notebook_has_a_title_and_one_parameters_cell(path):
-    cells = notebooks.read(path).cells
-    assert cells[0].source.startswith("# ")
-    assert sum(notebooks.tagged(cell, "parameters") for cell in cells) == 1
-    assert {"data", "quick"} <= notebooks.defaults(path).keys()
+    notebook = notebooks.read(path)
+    assert notebook.cells[0].source.startswith("# ")
+    assert sum(cells.tagged(cell, "parameters") for cell in notebook.cells) == 1
+    assert {"data", "quick"} <= cells.parameters(notebook).keys()
+
+
+@pytest.mark.parametrize("path", notebooks.find(ROOT).values(), ids=lambda path: path.stem)
+def test_a_notebook_is_as_published(path):
+    """If not, run `make all publish`."""
+    notebook = notebooks.read(path)
+    lesson = notebook.metadata.lesson
+    assert lesson.name == path.stem[3:] and lesson.parameters == cells.parameters(notebook)
+    assert lesson.code.split() == sorted(cells.code_mark(cell.source) for cell in cells.working(notebook))
+    foreseen, saved = cells.outputs(notebook), json.loads((ROOT / PUBLISHED).read_text())[lesson.name]
+    assert saved and all(any(fnmatch(file, pattern) for pattern in foreseen) for file in saved)
+
+
+@pytest.mark.parametrize(
+    "version, macos, machine, words",
+    [
+        ((3, 10), 0, "x86_64", "too old"),
+        ((3, 15), 0, "AMD64", "too new"),
+        ((3, 13), 14, "arm64", "too new"),
+        ((3, 12), 15, "x86_64", "conda"),
+    ],
+)
+def test_a_python_without_wheels_is_refused(version, macos, machine, words):
+    assert words in runpy.run_path(ROOT / "check_python.py")["objection"](version, macos, machine)
+
+
+@pytest.mark.skipif(not shutil.which("make") or os.name == "nt", reason="needs make and a shell")
+def test_make_says_so_before_it_installs_anything(tmp_path):
+    for name in ("Makefile", "check_python.py", "pyproject.toml", "constraints.txt"):
+        shutil.copy(ROOT / name, tmp_path)
+    (tmp_path / "sitecustomize.py").write_text("import sys; sys.version_info = (3, 99, 0)")
+    environment = os.environ | {"PYTHONPATH": str(tmp_path), "CONDA_PREFIX": ""}
+    done = subprocess.run(["make", f"PYTHON={sys.executable}"], cwd=tmp_path, env=environment, capture_output=True)
+    assert done.returncode and b"3.99 is too new" in done.stderr and not (tmp_path / ".venv").exists()

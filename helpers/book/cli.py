@@ -1,6 +1,7 @@
 """The `workbook` command. Each action imports what it needs, so that `--help` is instant."""
 
 import argparse
+import io
 import signal
 import sys
 from pathlib import Path
@@ -30,10 +31,22 @@ def _run(args: argparse.Namespace) -> int:
 
 
 def _html(args: argparse.Namespace) -> int:
-    from helpers.book.notebooks import workspace
-    from helpers.book.site import build_site
+    from helpers.book.outputs import Outputs
+    from helpers.book.site import build_site, require_site_free
 
-    print(f"The book: {build_site(workspace(), (args.out or workspace()).resolve())}")
+    outputs = Outputs.here(args.out)
+    require_site_free(outputs, {})
+    with outputs.locked():
+        print(f"The book: {build_site(outputs)}")
+    return 0
+
+
+def _clean(args: argparse.Namespace) -> int:
+    from helpers.book.outputs import Outputs
+
+    outputs = Outputs.here(args.out)
+    if kept := outputs.clean():
+        print(f"Kept in {outputs.build}: {len(kept)} that the workbook has no record of writing, such as {kept[0]}")
     return 0
 
 
@@ -84,6 +97,10 @@ def parser() -> argparse.ArgumentParser:
     html.add_argument("--out", type=Path, metavar="DIR", help="the folder of an earlier run")
     html.set_defaults(action=_html)
 
+    clean = commands.add_parser("clean", help="delete what the workbook wrote under build/, and nothing else")
+    clean.add_argument("--out", type=Path, metavar="DIR", help="the folder of an earlier run")
+    clean.set_defaults(action=_clean)
+
     publish = commands.add_parser("publish", help="put the last run's outputs into notebooks/, for a commit")
     publish.add_argument("--check", action="store_true", help="only say whether the run is fit to publish")
     publish.set_defaults(action=_publish)
@@ -91,6 +108,8 @@ def parser() -> argparse.ArgumentParser:
 
 
 def main(argv: list[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack the letters of a name
     args = parser().parse_args(argv)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop the kernels, as for Ctrl-C
     try:

@@ -1,88 +1,78 @@
-"""Execute one notebook through papermill, and keep what it made only if it finishes."""
+"""Execute one notebook through papermill, as JupyterLab's Run All would."""
 
-import json
+import copy
 import logging
-import shutil
 from pathlib import Path
 from typing import Any
 
-import papermill
 from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell
+from papermill.clientwrap import PapermillNotebookClient
+from papermill.engines import NotebookExecutionManager
+from papermill.translators import translate_parameters
 
-from helpers.book import notebooks
-
-STANDARD = {"data": "default", "quick": False, "changed": {}}
-
-
-class NotebookFailed(Exception):
-    """Names the cell and its error."""
+from helpers.data import cells
 
 
-def execute(path: Path, parameters: dict[str, Any], build: Path) -> NotebookNode:
-    """Run a copy of the notebook. If a cell raises, the copy stays in build/failed with its traceback."""
-    source, copy = notebooks.read(path), build / "failed" / path.name
-    copy.parent.mkdir(parents=True, exist_ok=True)
-    logging.getLogger("papermill").setLevel(logging.CRITICAL)
-    started = [source.cells[0]]
+class Client(PapermillNotebookClient):
+    """Judges a cell by the kernel's reply. Its outputs can show an error that was caught, or lack one that was not."""
 
-    def failure(cell: NotebookNode, cause: str) -> NotebookFailed:
-        number = next((n for n, other in enumerate(source.cells, 1) if other.get("id") == cell.get("id")), "?")
-        first_line = cell.source.strip().partition("\n")[0]
-        return NotebookFailed(f"cell {number}, which starts `{first_line}`\n  {cause}")
+    started: NotebookNode | None = None
+    cause = ""
 
-    try:
-        done = papermill.execute_notebook(
-            path,
-            copy,
-            parameters,
-            kernel_name="python3",
-            progress_bar=False,
-            request_save_on_cell_execute=False,
-            on_cell_execute=lambda cell, cell_index: started.append(cell),
-            extra_arguments=["--log-level=CRITICAL"],
+    def execute_cell(self, cell: NotebookNode, *args: Any, **options: Any) -> NotebookNode:  # type: ignore[override]
+        self.started = cell
+        return super().execute_cell(cell, *args, **options)
+
+    def output(self, outs: list[NotebookNode], msg: dict[str, Any], *args: Any) -> NotebookNode | None:  # type: ignore[override]
+        if msg["msg_type"] == "error":  # an exception may draw its own traceback, or none
+            msg["content"]["traceback"] = list(map(str, msg["content"].get("traceback") or []))
+        return super().output(outs, msg, *args)
+
+    def note_error(self, cell: NotebookNode, cell_index: int, execute_reply: dict[str, Any]) -> None:
+        if not cells.tagged(cell, "raises-exception"):
+            reply = execute_reply["content"]
+            reply["traceback"] = list(map(str, reply.get("traceback") or []))
+            self.cause = ": ".join(filter(None, [reply.get("ename") or "An error", reply.get("evalue")]))
+
+
+def execute(
+    source: NotebookNode, parameters: dict[str, Any], folder: Path, environment: dict[str, str]
+) -> tuple[NotebookNode, str]:
+    """Run a copy of the notebook in `folder`. Returns it with its outputs, and what stopped it, if anything did."""
+    language = source.metadata.get("kernelspec", {}).get("language", "python")
+    if language.lower() != "python":
+        raise ValueError(f"it is written in {language}, and the workbook runs only Python.")
+    done = copy.deepcopy(source)
+    done.metadata.papermill = {}
+    if parameters:  # after the last cell that sets any
+        code = translate_parameters("python3", "python", parameters)
+        last = max(n for n, cell in enumerate(done.cells) if cells.sets_parameters(cell))
+        done.cells.insert(
+            last + 1, new_code_cell(code, id=f"injected-{last}", metadata={"tags": ["injected-parameters"]})
         )
-    except papermill.PapermillExecutionError as error:
-        raise failure(started[-1], f"{error.ename}: {error.evalue}\n  The traceback is in {copy}") from None
+    (log := logging.getLogger("papermill")).setLevel(logging.CRITICAL)
+    (manager := NotebookExecutionManager(done, progress_bar=False)).notebook_start()
+    client = Client(manager, kernel_name="python3", log=log, extra_arguments=["--log-level=CRITICAL"])
+    client.on_cell_error = client.note_error
+    try:
+        client.execute(cwd=str(folder), env=environment)
     except RuntimeError as error:
-        raise failure(started[-1], f"The kernel died or did not start, perhaps for lack of memory ({error}).") from None
-    for cell in done.cells:  # papermill stops quietly at sys.exit(0)
-        if errors := [output for output in cell.get("outputs", []) if output.output_type == "error"]:
-            raise failure(cell, f"{errors[0].ename}: {errors[0].evalue}")
-    copy.unlink()
-    return _tidy(done, source)
+        client.cause = f"The kernel died or did not start, perhaps for lack of memory ({error})."
+    return _tidy(done, source), client.cause and _place(client.started, source) + client.cause
+
+
+def _place(cell: NotebookNode | None, source: NotebookNode) -> str:
+    if cell is None:
+        return ""
+    number = next((f"cell {n}" for n, other in enumerate(source.cells, 1) if other.id == cell.id), "the parameters")
+    return f"in {number}, which starts `{cell.source.strip().splitlines()[0] if cell.source.strip() else ''}`\n  "
 
 
 def _tidy(done: NotebookNode, source: NotebookNode) -> NotebookNode:
     """Drop the times and paths that would differ from run to run."""
-    done.metadata = source.metadata | {"workbook": {"source": notebooks.fingerprint(source)}}
+    done.metadata = source.metadata | {"workbook": {"source": cells.fingerprint(source)}}
     for cell in done.cells:
         for key in ("papermill", "execution", *([] if cell.metadata.get("tags") else ["tags"])):
             cell.metadata.pop(key, None)
-        if notebooks.tagged(cell, "injected-parameters"):
-            cell.id = "injected-parameters"
     return done
-
-
-def keep(done: NotebookNode, path: Path, build: Path, figures: Path, guarded: bool) -> Path:
-    """Move a finished run's files into place, and return the folder that has its figures.
-
-    `guarded` figures are the committed ones: any run but the standard one goes to build/figures instead.
-    """
-    name = path.stem[3:]
-    staged, saved = build / "staging" / name, build / "saved" / name
-    staged.mkdir(parents=True, exist_ok=True)
-    record = staged / "run.json"
-    standard = record.exists() and json.loads(record.read_text(encoding="utf-8")) == STANDARD
-    target = (figures if standard or not guarded else build / "figures") / name
-    target.mkdir(parents=True, exist_ok=True)
-    made = [file for file in staged.iterdir() if file.is_file() and file != record]
-    for file in made:
-        Path(shutil.copyfile(file, staged / "part")).replace(target / file.name)
-    for outdated in {file.name for file in saved.glob("*.*")} - {file.name for file in made}:
-        (target / outdated).unlink(missing_ok=True)
-    shutil.rmtree(saved, ignore_errors=True)
-    saved.parent.mkdir(exist_ok=True)
-    staged.rename(saved)
-    done.metadata["workbook"]["standard"] = standard
-    notebooks.write(done, build / "notebooks" / path.name)
-    return target

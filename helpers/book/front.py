@@ -1,12 +1,13 @@
 """The book's front page, and the table of headline results that it shares with the README."""
 
-from html import escape
+import re
 from pathlib import Path
+from urllib.parse import quote
 
 import pandas as pd
-from nbformat import NotebookNode
+from markdown_it import MarkdownIt
 
-from helpers.book import notebooks
+from helpers.book.page import Page
 from helpers.display.text import in_markdown
 from helpers.evaluation.results import gather
 
@@ -52,34 +53,21 @@ def headline_table(folders: dict[str, Path]) -> str:
     return "\n".join(lines) if len(lines) > 2 else ""
 
 
-def card(page: str, notebook: NotebookNode) -> str:
+def card(page: Page) -> str:
     """A link with the lesson's title and cover figure."""
-    title = notebook.cells[0].source.partition("\n")[0].lstrip("# ")
-    covers = notebooks.marked(notebook, "cover") or notebooks.marked(notebook, "figure")
-    picture = "".join(
-        f'<img src="pictures/{page}/{cover.metadata.workbook.figure}.png" '
-        f'alt="{escape(cover.metadata["image/png"].alt)}">'
-        for cover in covers[:1]
-    )
-    return f'<a href="{page}.html">{picture}<span>{escape(title)}</span></a>'
+    title = re.sub(r"</?a\b[^>]*>", "", MarkdownIt().renderInline(page.title))
+    return f'<a href="{quote(page.source.stem)}.html">{page.cover}<span>{title}</span></a>'
 
 
-def front_page(pages: dict[Path, NotebookNode], root: Path, out: Path) -> str:
-    notices = {
-        notice.data["text/markdown"]: None for page in pages.values() for notice in notebooks.marked(page, "banner")
-    }
-    folders = {
-        path.stem[3:]: (root / "figures" if path.parent.parent == root else out / "build" / "saved") / path.stem[3:]
-        for path in pages
-    }
-    parts = [INTRODUCTION, *notices]
+def front_page(pages: list[Page], folders: dict[str, Path]) -> str:
+    parts = [INTRODUCTION, *dict.fromkeys(notice for page in pages for notice in page.notices)]
     if table := headline_table(folders):
         parts += [
             "## Headline results",
             table,
             "*Reported* is the figure of the course project that a lesson rebuilds.",
         ]
-    cards = "".join(card(path.stem, notebook) for path, notebook in pages.items())
-    contents = "\n".join(path.stem for path in pages)
+    cards = "".join(map(card, pages))
+    contents = "\n".join(page.source.name for page in pages)
     parts += ["## Lessons", f'<div class="lessons">{cards}</div>', f"```{{toctree}}\n:hidden:\n\n{contents}\n```"]
     return "\n\n".join(parts)

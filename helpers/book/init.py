@@ -3,14 +3,19 @@
 from pathlib import Path
 
 from helpers.book import notebooks
+from helpers.data.cells import tagged
+from helpers.data.owned import Folder, locked
 from helpers.data.paths import SHIPPED
 
 
 def init(folder: Path, solutions: bool = True) -> None:
-    targets = {source: folder / "notebooks" / source.name for source in notebooks.find(SHIPPED).values()}
-    if taken := [target for target in targets.values() if target.exists()]:
-        raise FileExistsError(f"{taken[0]} already exists, so nothing was written. Choose another folder.")
-    for source, target in targets.items():
+    files, target = {}, Folder(folder / "notebooks")
+    for source in notebooks.find(SHIPPED).values():
+        if (target.path / source.name).exists():
+            raise FileExistsError(f"{target.path / source.name} already exists, so nothing was written.")
         notebook = notebooks.read(source)
-        notebook.cells = [cell for cell in notebook.cells if solutions or not notebooks.tagged(cell, "solution")]
-        notebooks.write(notebook, target)
+        notebook.cells = [cell for cell in notebook.cells if solutions or not tagged(cell, "solution")]
+        files[source.name] = notebooks.as_bytes(notebook)
+    target.require_free(files)
+    with locked(target.path):
+        target.write(files)

@@ -1,69 +1,73 @@
 """Find the notebooks, and read their parameters."""
 
 import ast
-import hashlib
-import json
+import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import nbformat
 from nbformat import NotebookNode
 
+from helpers.data import cells
+from helpers.data.owned import RECORD
 from helpers.data.paths import SHIPPED
 
 
+def numbered(root: Path) -> list[Path]:
+    return sorted(filter(Path.is_file, root.glob("notebooks/[0-9][0-9]_?*.ipynb")), key=lambda path: path.stem)
+
+
+def is_workbook(folder: Path) -> bool:
+    """Many projects have a notebooks folder. Ours was laid out by `workbook init`, or holds a lesson."""
+    if any(build.name == "build" and (build / "html").is_dir() for build in (folder, folder.parent)):
+        return False  # these notebooks are a run's copies
+    paths = numbered(folder)
+    laid_out = bool(paths) and (folder / "notebooks" / RECORD).exists()
+    return laid_out or any(b"helpers.display.lesson import" in path.read_bytes() for path in paths)
+
+
 def workspace(or_shipped: bool = False) -> Path:
-    """The nearest folder, from here upward, that holds the lessons; failing that, if allowed, the package's own."""
+    """The nearest workbook, from here upward; failing that, if allowed, the package's own."""
     for folder in (Path.cwd(), *Path.cwd().parents, *[SHIPPED] * or_shipped):
-        if find(folder):
+        if is_workbook(folder):
             return folder
-    raise ValueError("There is no notebooks folder here. Make one with `workbook init DIR`, then work in DIR.")
+    raise ValueError("There is no workbook here. Make one with `workbook init DIR`, then work in DIR.")
 
 
 def find(root: Path) -> dict[str, Path]:
-    """Each `notebooks/NN_name.ipynb` under `root`, by name, in the book's order."""
-    return {path.stem[3:]: path for path in sorted(root.glob("notebooks/[0-9][0-9]_*.ipynb"))}
+    """Each `notebooks/NN_name.ipynb` under `root`, by name, in the book's order; of two with one name, the first."""
+    found: dict[str, Path] = {}
+    for path in numbered(root):
+        found.setdefault(path.stem[3:], path)
+    return found
+
+
+def require_unique(path: Path) -> None:
+    """Results are saved by name, and on some systems letter case does not tell two folders apart."""
+    same = [other.name for other in numbered(path.parents[1]) if other.name[3:].casefold() == path.name[3:].casefold()]
+    if len(same) > 1:
+        raise ValueError(f"{' and '.join(same)} have the same name after their numbers. Rename all but one.")
 
 
 def read(path: Path) -> NotebookNode:
+    """The notebook, in today's format whatever it was saved in."""
     try:
-        return nbformat.read(path, as_version=4)
-    except (ValueError, AttributeError, nbformat.ValidationError) as error:
-        raise ValueError(f"{path.name} is not a readable notebook: {error}") from None
+        with warnings.catch_warnings(action="ignore"):  # of what is mended here, such as missing ids
+            notebook = nbformat.v4.upgrade(nbformat.convert(nbformat.reader.reads(path.read_text("utf-8-sig")), 4))
+            return nbformat.validator.normalize(notebook, strip_invalid_metadata=True)[1]
+    except (ValueError, AttributeError, KeyError, TypeError, nbformat.ValidationError) as error:
+        raise ValueError(f"{path.name} is not a readable notebook: {str(error).splitlines()[0]}") from None
 
 
-def write(notebook: NotebookNode, path: Path) -> None:
-    """Replace `path` in one step, so that an interruption leaves the old file whole."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_suffix(".part")
-    draft.write_text(nbformat.writes(notebook) + "\n", encoding="utf-8", newline="\n")
-    draft.replace(path)
-
-
-def tagged(cell: NotebookNode, tag: str) -> bool:
-    return tag in cell.metadata.get("tags", [])
-
-
-def fingerprint(notebook: NotebookNode) -> str:
-    """A hash of what the author wrote, whatever the outputs."""
-    cells = [(cell.cell_type, cell.source, cell.metadata.get("tags", [])) for cell in notebook.cells]
-    return hashlib.sha256(json.dumps(cells).encode()).hexdigest()
+def as_bytes(notebook: NotebookNode) -> bytes:
+    return (nbformat.v4.writes(notebook) + "\n").encode(errors="replace")
 
 
 def marked(notebook: NotebookNode, mark: str) -> list[NotebookNode]:
     """The outputs to which `Lesson` gave this mark."""
     outputs = (output for cell in notebook.cells for output in cell.get("outputs", []))
     return [output for output in outputs if output.get("metadata", {}).get("workbook", {}).get(mark)]
-
-
-def defaults(path: Path) -> dict[str, Any]:
-    """The names and values in the notebook's `parameters` cell."""
-    source = "\n".join(cell.source for cell in read(path).cells if tagged(cell, "parameters"))
-    try:
-        lines: list[Any] = [line for line in ast.parse(source).body if isinstance(line, ast.Assign)]
-        return {line.targets[0].id: ast.literal_eval(line.value) for line in lines}
-    except (SyntaxError, ValueError, AttributeError):
-        raise ValueError(f"The parameters cell of {path.name} must hold lines of name = plain value.") from None
 
 
 def parse(key: str, text: str, default: Any) -> Any:
@@ -75,14 +79,18 @@ def parse(key: str, text: str, default: Any) -> Any:
             return [
                 parse(key, part.strip(" '\""), default[0] if default else "") for part in text.strip("[](),").split(",")
             ]
-        return ast.literal_eval(text) if default is None else type(default)(text)
-    except (KeyError, ValueError, SyntaxError):
+        if isinstance(default, str | int | float):
+            return type(default)(text)
+        with suppress(ValueError, SyntaxError):  # the default does not show a type
+            return ast.literal_eval(text)
+        return text
+    except (KeyError, ValueError):
         raise ValueError(f"{key} cannot be {text!r}: it takes a value like {default!r}.") from None
 
 
-def assign(paths: dict[str, Path], settings: dict[str, str]) -> dict[str, dict[str, Any]]:
+def assign(sources: dict[str, NotebookNode], settings: dict[str, str]) -> dict[str, dict[str, Any]]:
     """For each notebook, the settings that differ from its defaults. A setting that none has is an error."""
-    known = {name: defaults(path) for name, path in paths.items()}
+    known = {name: cells.parameters(notebook) for name, notebook in sources.items()}
     for key in settings:
         if not any(key in values for values in known.values()):
             choices = "\n".join(f"  {name}: {', '.join(values)}" for name, values in known.items())

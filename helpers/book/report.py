@@ -1,7 +1,6 @@
 """`workbook report`: a quiz export becomes a page and two spreadsheets."""
 
 import argparse
-import sys
 from pathlib import Path
 
 READER_OPTIONS = (
@@ -43,12 +42,10 @@ def run(args: argparse.Namespace) -> int:
     from helpers.display.report.files import check_destination, write_report
     from helpers.evaluation.class_report import LIMITS, analyse
 
-    check_destination(args.out, [args.file])
+    check_destination(args.out, args.file)
     quiz = read_quiz(args.file, limits=LIMITS, **{name: getattr(args, name) for name in READER_OPTIONS})
     page = write_report(analyse(quiz.anonymous() if args.anonymous else quiz), args.out)
     sizes = {"student": quiz.skipped, "question": quiz.questions, "answer": quiz.answers}
     read = f"Read {', '.join(counted(len(items), thing) for thing, items in sizes.items())} ({quiz.layout})."
-    summary = "\n  ".join([read, *quiz.notes]) + f"\nThe report: {page}"
-    terminal = sys.stdout.encoding or "utf-8"  # which may lack the letters of a question's title
-    print(summary.encode(terminal, "replace").decode(terminal))
+    print("\n  ".join([read, *quiz.notes]) + f"\nThe report: {page}")
     return 0

@@ -1,18 +1,27 @@
 """Build the HTML book from executed notebooks, with Sphinx. It works offline, from file://."""
 
-import base64
+import copy
 import io
-import shutil
-from html import escape
+import sys
+import tempfile
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from nbformat import NotebookNode
+from nbformat.v4 import new_markdown_cell, new_notebook
 from sphinx.application import Sphinx
 from sphinx.util.docutils import docutils_namespace
 
 from helpers.book import notebooks
 from helpers.book.front import front_page
+from helpers.book.outputs import Outputs
+from helpers.book.page import Page
+from helpers.data import cells
+from helpers.data.owned import contents
+from helpers.display.text import in_markdown
 
+SPHINX_FILES = ["index.html", "genindex.html", "search.html", "searchindex.js", "objects.inv", ".buildinfo"]
 THEME = Path(__file__).with_name("theme")
 SETTINGS = {
     "project": "ML Workbook",
@@ -34,63 +43,96 @@ SETTINGS = {
         "use_fullscreen_button": False,
     },
     "html_title": "ML Workbook",
+    "myst_dmath_allow_labels": False,
     "myst_dmath_double_inline": True,
-    "myst_enable_extensions": ["dollarmath"],
+    "myst_enable_extensions": ["dollarmath", "strikethrough", "tasklist"],
+    "myst_disable_syntax": ["front_matter", "myst_block_break", "myst_line_comment", "myst_target"],  # as Jupyter
+    "myst_heading_anchors": 6,
     "nb_execution_mode": "off",
     "nb_merge_streams": True,
     "nb_render_markdown_format": "myst",
     "highlight_language": "python",
+    "smartquotes": False,  # it would change users' names, and the backslashes of their LaTeX
 }
 
 
-def executed(root: Path, out: Path) -> dict[Path, NotebookNode]:
-    """Each notebook as last run into `out`; in the workspace itself, failing that, as it was published."""
+def require_site_free(outputs: Outputs, running: Mapping[Path, NotebookNode]) -> None:
+    """Stop if the book, with these notebooks' pages, would land on a file of the user's."""
+    html, names = outputs.folder("html"), SPHINX_FILES + [f"_static/{file.name}" for file in THEME.iterdir()]
+    for path in notebooks.find(outputs.root).values():
+        figures = [file for file in cells.outputs(running[path]) if file.endswith(".png")] if path in running else []
+        names += [f"{path.stem}.html", f"notebooks/{path.name}", *(f"pictures/{path.stem}/{file}" for file in figures)]
+    html.require_free(names + html.recorded())
+
+
+def executed(outputs: Outputs) -> dict[Path, tuple[Path, NotebookNode]]:
+    """By source: the file and contents of its last run; in the workbook itself, failing that, as it was published."""
     found = {}
-    for source in notebooks.find(root).values():
-        if (copy := out / "build" / "notebooks" / source.name).exists():
-            found[copy] = notebooks.read(copy)
-        elif out == root and any(cell.get("outputs") for cell in notebooks.read(source).cells):
-            found[source] = notebooks.read(source)
+    for source in notebooks.find(outputs.root).values():
+        if (last := outputs.build / "notebooks" / source.name).exists():
+            found[source] = last, notebooks.read(last)
+        elif outputs.out == outputs.root:
+            with suppress(ValueError):  # running it says why it cannot be read
+                notebook = notebooks.read(source)
+                if any(cell.get("outputs") for cell in notebook.cells):
+                    found[source] = source, notebook
     return found
 
 
-def as_page(notebook: NotebookNode, file_name: str, pictures: Path) -> NotebookNode:
-    """Put any notice about the data and a download link under the title, and give figures their alt text."""
-    notices = notebooks.marked(notebook, "banner")
-    title, _, rest = notebook.cells[0].source.partition("\n")
-    link = f'<p class="download"><a href="notebooks/{file_name}" download>Download this notebook</a></p>'
-    notebook.cells[0].source = "\n\n".join([title, *(notice.data["text/markdown"] for notice in notices), link, rest])
-    for output in notebooks.marked(notebook, "figure"):
-        name, alt = f"{output.metadata.workbook.figure}.png", output.metadata["image/png"].alt
-        pictures.mkdir(parents=True, exist_ok=True)
-        (pictures / name).write_bytes(base64.b64decode(output.data["image/png"]))
-        address = f"pictures/{pictures.name}/{name}"
-        output.data = {"text/html": f'<a href="{address}"><img src="{address}" alt="{escape(alt)}"></a>'}
-    for cell in notebook.cells:
-        if cell.cell_type == "code":
-            cell.outputs = [output for output in cell.outputs if output not in notices]
-    notebook.metadata.language_info = {"name": "python"}
-    return notebook
+class BadPage(Exception):
+    """Its arguments are the page's name and the cause."""
 
 
-def build_site(root: Path, out: Path) -> Path:
-    """Write `out`/build/html, and return its front page. An earlier book stays until the new one is whole."""
-    pages = executed(root, out)
-    if not pages:
+def render(found: Mapping[Path, NotebookNode], results: dict[str, Path]) -> dict[str, bytes]:
+    """The files of the book, by name."""
+    pages: list[Page] = []
+    at = "index"  # the page in hand
+
+    def turn_to(_: Sphinx, name: str, *__: object) -> None:
+        nonlocal at
+        at = name
+
+    try:
+        for source, notebook in found.items():
+            at = source.stem
+            pages.append(Page(copy.deepcopy(notebook), source, taken=[page.title for page in pages]))
+        at, pictures = "index", {name: content for page in pages for name, content in page.pictures.items()}
+        sources = {page.source.name: notebooks.as_bytes(page.notebook) for page in pages} | pictures
+        with tempfile.TemporaryDirectory(prefix="workbook-") as temporary, docutils_namespace():
+            text, html, doctrees = (Path(temporary, part) for part in ("source", "html", "doctrees"))
+            for name, content in (sources | {"index.md": front_page(pages, results).encode()}).items():
+                (text / name).parent.mkdir(parents=True, exist_ok=True)
+                (text / name).write_bytes(content)
+            sphinx = Sphinx(text, None, html, doctrees, "html", SETTINGS.copy(), status=None, warning=io.StringIO())
+            sphinx.set_html_assets_policy("always")  # MathJax, also where Sphinx sees no maths
+            sphinx.connect("source-read", turn_to)
+            sphinx.connect("doctree-resolved", lambda app, _, name: turn_to(app, name))
+            sphinx.build()
+            return contents(html) | pictures
+    except OSError:
+        raise
+    except Exception as error:
+        raise BadPage(at, repr(error)) from error
+
+
+def build_site(outputs: Outputs) -> Path:
+    """Write build/html, and return its front page. An earlier book stays until the new one is whole."""
+    if not (found := executed(outputs)):
         raise ValueError("No notebook has been executed yet: use `workbook run`.")
-    work, html = out / "build" / "site", out / "build" / "html"
-    shutil.rmtree(work, ignore_errors=True)
-    source, draft = work / "source", work / "html"
-    (draft / "notebooks").mkdir(parents=True)
-    source.mkdir()
-    (source / "index.md").write_text(front_page(pages, root, out), encoding="utf-8")
-    for path, notebook in pages.items():
-        shutil.copyfile(path, draft / "notebooks" / path.name)
-        notebooks.write(as_page(notebook, path.name, draft / "pictures" / path.stem), source / path.name)
-    with docutils_namespace():
-        Sphinx(source, None, draft, work / "doctrees", "html", SETTINGS.copy(), status=io.StringIO()).build()
-    if html.exists():
-        html.rename(work / "previous")
-    draft.rename(html)
-    shutil.rmtree(work)
-    return html / "index.html"
+    shown, downloads, results = {}, {}, {}
+    for source, (file, notebook) in found.items():
+        name = source.stem[3:]
+        saved = notebook.metadata.get("workbook", {}).get("saved") or name
+        results[name] = outputs.root / "figures" / name if file == source else outputs.build / "saved" / saved
+        shown[source], downloads[f"notebooks/{source.name}"] = notebook, file.read_bytes()
+    whole = {source.stem: source for source in found}
+    while True:
+        try:
+            outputs.folder("html").write(render(shown, results) | downloads, only=True)
+            return outputs.build / "html" / "index.html"
+        except BadPage as error:  # one page must not cost the others theirs
+            name, cause = error.args
+            if name not in whole:
+                raise ValueError(f"The book could not be built: {cause}") from error
+            print(message := f"{name}.ipynb could not be made into a page: {cause}", file=sys.stderr)
+            shown[whole.pop(name)] = new_notebook(cells=[new_markdown_cell(in_markdown(message))])

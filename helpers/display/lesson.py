@@ -3,9 +3,6 @@
 import hashlib
 import inspect
 import io
-import json
-import os
-import shutil
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -21,12 +18,15 @@ from PIL import Image
 
 from helpers.data.answers import AnswerSet
 from helpers.data.eedi import BY_HAND
+from helpers.display import saved
+from helpers.display.session import Session
 from helpers.display.slider import slider_html
 from helpers.display.style import STYLE
-from helpers.display.text import in_markdown, write_csv
+from helpers.display.text import as_csv, in_markdown
 from helpers.evaluation.intervals import Estimate
 from helpers.evaluation.responses import held_out, scores
-from helpers.evaluation.results import COLUMNS, reported
+from helpers.evaluation.results import AGREEING, COLUMNS, reported, verdict
+from helpers.evaluation.runs import Run
 
 
 def show(markdown: str, **metadata: Any) -> None:
@@ -38,7 +38,7 @@ class Lesson:
     """One run of one notebook.
 
     `data` is the answers that a response lesson uses, or else the path of the user's file ("" for the default).
-    Files go to a folder of the run's own; `workbook run` moves them to `figures/` once the notebook has finished.
+    Files go to `folder`, which is the run's own. `Session` says how they are kept.
     """
 
     def __init__(self, name: str, data: AnswerSet | str = "", *, quick: bool = False) -> None:
@@ -54,13 +54,9 @@ class Lesson:
         self._rows: dict[tuple[str, ...], list[Any]] = {}
         self._reported = reported()["reported"].to_dict()
 
-        here = Path.cwd()
-        build = os.environ.get("WORKBOOK_BUILD")
-        self._build = Path(build) if build else (here.parent if here.name == "notebooks" else here) / "build"
-        self.folder = self._build / ("staging" if build else "lab") / name
-        shutil.rmtree(self.folder, ignore_errors=True)
-        (self.folder / "predictions").mkdir(parents=True)
-        (self.folder / "run.json").write_text(json.dumps(self._kind(name)), encoding="utf-8")
+        self._session = Session(Run(self._source, bool(quick), {}, lesson=name, dataset=self.dataset))
+        self.folder = self._session.folder
+        (self.folder / "predictions").mkdir()
         plt.rcParams.update(STYLE)
 
         if simulated:
@@ -110,14 +106,15 @@ class Lesson:
 
     def figure(self, figure: Figure, name: str, alt: str, cover: bool = False) -> None:
         """Save and show a figure. The `cover` figure stands for the lesson on the book's front page."""
-        drawn, path = io.BytesIO(), self.folder / f"{name}.png"
+        drawn, png = io.BytesIO(), io.BytesIO()
         if self._source == "simulated":
             figure.text(1, 0, "simulated data", ha="right", va="bottom", color="grey", size=8)
         figure.savefig(drawn, format="png", pil_kwargs={"compress_level": 0})
         plt.close(figure)
-        Image.open(drawn).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(path)  # a third of the size
+        Image.open(drawn).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(png, "png")  # a third the size
+        self._save(f"{name}.png", png.getvalue())
         metadata = {"image/png": {"alt": alt}, "workbook": {"figure": name, "cover": cover}}
-        display({"image/png": path.read_bytes(), "text/plain": alt}, metadata=metadata, raw=True)
+        display({"image/png": png.getvalue(), "text/plain": alt}, metadata=metadata, raw=True)
 
     def slider(self, draw: Callable[..., Figure], controls: Mapping[str, Sequence[Any]], alt: str) -> None:
         """A figure with a slider for each control. A frame takes 0.1 s and 20 kB, so keep to about twenty."""
@@ -131,7 +128,7 @@ class Lesson:
         flat = table.reset_index(drop=numbered).rename(columns={"index": ""}).rename_axis(columns=None)
         if name:
             simulated = {"data": self.dataset} if self._source == "simulated" else {}
-            write_csv(flat.assign(**simulated), self.folder / f"{name}.csv")
+            self._save(f"{name}.csv", as_csv(flat.assign(**simulated)).encode())
         html = flat.to_html(index=False, border=0, na_rep="", float_format=lambda value: f"{value:.{digits}f}")
         display(
             {"text/html": f'<div class="tex2jax_ignore mathjax_ignore" style="overflow-x:auto">{html}</div>'}, raw=True
@@ -146,7 +143,12 @@ class Lesson:
         estimate = value if isinstance(value, Estimate) else Estimate(float(value))
         key = (experiment, data or self.dataset, split, metric)
         self._rows[key] = [*key, *estimate, self.reported(experiment, split, metric)]
-        write_csv(pd.DataFrame(self._rows.values(), columns=COLUMNS), self.folder / "results.csv")
+        self._save("results.csv", as_csv(pd.DataFrame(self._rows.values(), columns=COLUMNS)).encode())
+
+    def agrees(self, experiment: str, split: str, metric: str) -> bool:
+        """Whether the recorded score agrees with the reported figure, by the scoreboard's rule."""
+        rows = (row for key, row in self._rows.items() if (key[0], *key[2:]) == (experiment, split, metric))
+        return any(verdict(Estimate(*row[4:7]), row[7], metric) in AGREEING for row in rows)
 
     def results(self, *experiments: str, digits: int = 4) -> None:
         """Show the rows recorded for these experiments, or all rows, each beside its reported figure."""
@@ -168,29 +170,19 @@ class Lesson:
             for metric, estimate in scores(split, predictions[name]).items():
                 self.record(experiment, name, metric, estimate)
         np.savez(self.folder / "predictions" / f"{experiment}.npz", seconds=seconds, **predictions)
+        self._session.made(models=sorted({*self._session.run.models, experiment}))
 
-    def _kind(self, name: str) -> dict[str, Any]:
-        """What sort of run this is, for lesson `name`: results of different kinds must not be mixed."""
-        changed = json.loads(os.environ.get("WORKBOOK_CHANGED", "{}")).get(name, {})
-        return {"data": self._source, "quick": bool(self.quick), "changed": changed}
+    def _save(self, name: str, content: bytes) -> None:
+        if Path(name).name != name:
+            raise ValueError(f"{name!r} cannot name a figure or a table: it must be a file's name, with no folder.")
+        (self.folder / name).write_bytes(content)
+        self._session.made()
 
     def saved(self, names: Sequence[str]) -> dict[str, Path]:
-        """The folders that these lessons last saved in a run of this kind. Says which have none."""
-        places = {"saved", "lab"} if self.folder.parent.name == "lab" else {"saved"}
-        folders: dict[str, Path] = {}
-        missing: list[str] = []
-        other: list[str] = []
-        for name in names:
-            runs = [folder for place in places if ((folder := self._build / place / name) / "results.csv").exists()]
-            alike = [run for run in runs if json.loads((run / "run.json").read_text("utf-8")) == self._kind(name)]
-            if alike:
-                folders[name] = max(alike, key=lambda run: (run / "results.csv").stat().st_mtime)
-            else:
-                (other if runs else missing).append(name)
-        for absent, why in ((missing, "not run yet"), (other, "from another kind of run")):
-            if absent:
-                text = f"Left out, as {why}: {', '.join(absent)}."
-                show(f"> **{text}** Run them as this notebook is run, and then run it again.", failed=text)
+        """The folders of these lessons' finished runs that are comparable with this one. Says what differs."""
+        folders, notes = saved.review(names, self._session)
+        for mark, lines in notes.items():
+            show("\n".join(f"> - {in_markdown(line)}" for line in lines), **{mark: "\n".join(lines)})
         return folders
 
 

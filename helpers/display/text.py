@@ -1,7 +1,6 @@
 """Keep a user's text as text in Markdown, plots and spreadsheets."""
 
 import string
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -24,7 +23,7 @@ def in_spreadsheet(value: Any) -> Any:
     return f"'{value}" if isinstance(value, str) and value.lstrip(" ").startswith(tuple("=+-@\t\r")) else value
 
 
-def write_csv(table: pd.DataFrame, path: Path, encoding: str = "utf-8") -> None:
-    """Save the columns of `table`, with the same bytes on every system."""
+def as_csv(table: pd.DataFrame) -> str:
+    """The columns of `table`, as the same text on every system."""
     safe = table.map(in_spreadsheet).rename(columns=in_spreadsheet)
-    safe.to_csv(path, index=False, float_format="%.6g", lineterminator="\n", encoding=encoding)
+    return safe.to_csv(index=False, float_format="%.6g", lineterminator="\n")

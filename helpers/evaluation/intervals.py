@@ -26,8 +26,13 @@ def over_runs(scores: ArrayLike) -> Estimate:
 
 
 def proportion(hits: ArrayLike) -> Estimate:
-    """The share of independent trials that are true, with Wilson's interval."""
-    share, n, z = float(np.mean(np.asarray(hits))), np.size(hits), ndtri(0.975)
+    """The share of independent trials that are true."""
+    return wilson(float(np.mean(np.asarray(hits))), np.size(hits))
+
+
+def wilson(share: float, n: int) -> Estimate:
+    """Wilson's interval for a share of n trials."""
+    z = ndtri(0.975)
     centre = share + z**2 / (2 * n)
     margin = z * np.sqrt(share * (1 - share) / n + z**2 / (4 * n**2))
     return Estimate(share, float((centre - margin) / (1 + z**2 / n)), float((centre + margin) / (1 + z**2 / n)))

@@ -7,20 +7,29 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from helpers.data.answers import AnswerSet, Split
-from helpers.evaluation.intervals import bootstrap_mean
+from helpers.evaluation.intervals import Estimate, bootstrap_mean
 from helpers.evaluation.responses import METRICS, gain, hits
-from helpers.evaluation.results import KEY, gather, reported
+from helpers.evaluation.results import KEY, gather, reported, verdict
+from helpers.evaluation.runs import Run
 
 
 def read_predictions(folders: dict[str, Path]) -> tuple[dict[str, pd.DataFrame], pd.Series]:
-    """For each split, a column of probabilities for each model; and each model's fit time."""
+    """For each split, a column of probabilities for each model; and each model's fit time.
+
+    From a run with changed parameters come only the models that differ from the standard run's, named with the change.
+    """
     columns: dict[str, dict[str, np.ndarray]] = {"5-fold": {}, "validation": {}, "test": {}}
     seconds = {}
-    for path in (path for folder in folders.values() for path in sorted(folder.glob("predictions/*.npz"))):
-        with np.load(path) as saved:
-            seconds[path.stem] = float(saved["seconds"])
-            for split in columns.keys() & saved.keys():
-                columns[split][path.stem] = saved[split]
+    for folder in folders.values():
+        run = Run.read(folder)
+        for model in run.models:
+            with np.load(folder / "predictions" / f"{model}.npz") as saved:
+                if run.changed and np.array_equal(saved["test"], columns["test"].get(model, [])):
+                    continue
+                name = f"{model} ({run.settings})" if run.changed else model
+                seconds[name] = float(saved["seconds"])
+                for split in columns.keys() & saved.keys():
+                    columns[split][name] = saved[split]
     return {split: pd.DataFrame(models) for split, models in columns.items()}, pd.Series(seconds, dtype=float)
 
 
@@ -66,13 +75,12 @@ def by_group(answers: AnswerSet, split: Split, p: np.ndarray, baseline: np.ndarr
 
 def verdicts(folders: dict[str, Path]) -> pd.DataFrame:
     """Each reported figure beside ours, with a verdict, and the cause where the two differ."""
-    table = gather(folders).dropna(subset="reported").join(reported()["cause"], on=KEY)
-    last_digit = 10.0 ** -np.array([len(str(figure).partition(".")[2]) for figure in table["reported"]], float)
-    same = (table["value"] - table["reported"]).abs() < last_digit  # it may have been rounded, or cut short
-    within = table["reported"].between(table["low"], table["high"])
-    other_data = table["cause"].fillna("").str.contains("not comparable", case=False)
-    better = (table["value"] > table["reported"]) != table["metric"].isin(["mse", "mae"])
-    choices = ["not comparable", "same", "within the noise", "ours is better"]
-    table["verdict"] = np.select([other_data, same, within, better], choices, "ours is worse")
+    table = gather(folders).dropna(subset="reported").join(reported()[["cause", "comparable"]], on=KEY, how="inner")
+    table["verdict"] = [
+        verdict(Estimate(row.value, row.low, row.high), row.reported, row.metric)
+        if row.comparable
+        else "not comparable"
+        for row in table.itertuples()
+    ]
     table["cause"] = table["cause"].where(table["verdict"] != "same").fillna("")
     return table[[*KEY, "reported", "value", "verdict", "cause"]].rename(columns={"value": "ours"})

@@ -27,8 +27,11 @@ class Fits:
         return np.array([hits(split.y, model.predict_proba(split.X)[:, 1]) for model in self.models])
 
     def accuracy(self, split: Split) -> Estimate:
-        """The mean over seeds. Its interval shows the luck of the seed, not that of the answers."""
-        return over_runs(self.hits(split).mean(axis=1))
+        """The mean over seeds. Its interval adds the luck of the seed to that of the students who were drawn."""
+        right = self.hits(split)
+        mean, low, high = bootstrap_mean(right.mean(axis=0), split.X["student"])
+        seeds = np.nan_to_num(over_runs(right.mean(axis=1)).high - mean)
+        return Estimate(mean, max(mean - np.hypot(mean - low, seeds), 0), min(mean + np.hypot(high - mean, seeds), 1))
 
     def gain_over(self, other: "Fits", split: Split) -> Estimate:
         """The gain in mean accuracy, paired answer by answer, with an interval from resampling students."""

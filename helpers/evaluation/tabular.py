@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from helpers.data.tables import FEWEST_IN_CLASS, Table
-from helpers.evaluation.intervals import Estimate, over_runs
+from helpers.evaluation.intervals import Estimate, bootstrap_mean, over_runs, wilson
 from helpers.evaluation.parallel import parallel_map
 
 MOST_CATEGORIES = 20  # columns for one text column; the rarest categories share the last
@@ -101,12 +101,29 @@ def accuracies(models: Sequence[Any], parts: Iterable[Fold], training: bool = Fa
     return np.array(parallel_map(score, parts, "folds"))
 
 
-def share_over_runs(scores: Any) -> Estimate:
-    """The mean accuracy over folds, with its interval cut off at 0 and 1."""
-    return Estimate(*np.clip(over_runs(scores), 0, 1).tolist())
+def share_over_runs(scores: Any, rows: int = 0) -> Estimate:
+    """The mean accuracy over folds. Folds can agree by luck, so its interval spans that of so many `rows` too."""
+    mean, low, high = np.clip(over_runs(scores), 0, 1).tolist()
+    _, least, most = wilson(mean, rows) if rows else (mean, low, high)
+    return Estimate(mean, min(low, least), max(high, most))
+
+
+def gain_over_folds(gains: Any, rows: int) -> Estimate:
+    """The mean gain in accuracy, fold by fold. Each row that one model alone gets right could have gone either way."""
+    mean, _, high = over_runs(gains)
+    margin = max(high - mean, 1.96 * np.sqrt(np.abs(gains).mean() * rows + 1) / rows)
+    return Estimate(mean, mean - margin, mean + margin)
 
 
 def errors(actual: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
     """Mean squared error, the share of variance explained, and mean absolute error."""
     metrics = {"mse": mean_squared_error, "r2": r2_score, "mae": mean_absolute_error}
     return {name: float(metric(actual, predicted)) for name, metric in metrics.items()}
+
+
+def error_intervals(actual: np.ndarray, predicted: np.ndarray, block: int = 1) -> dict[str, Estimate]:
+    """The same, with intervals from resampling rows, `block` neighbours at a time."""
+    groups = np.arange(len(actual)) // block
+    mse, mae = (bootstrap_mean(np.abs(predicted - actual) ** power, groups) for power in (2, 1))
+    low, high = 1 - np.array([mse.high, mse.low]) / (np.var(actual) or np.nan)
+    return {"mse": mse, "r2": Estimate(float(r2_score(actual, predicted)), low, high), "mae": mae}

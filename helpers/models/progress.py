@@ -13,7 +13,7 @@ PATIENCE = 2.0  # seconds before a bar appears
 def progress(steps: Iterable[Step], label: str, total: int | None = None) -> Iterator[Step]:
     """Show a bar once `steps` has taken a while, where somebody is watching; erase it however the loop ends."""
     watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    if not watched or os.environ.get("WORKBOOK_BUILD"):  # the second is a notebook on its way to a page
+    if not watched or os.environ.get("WORKBOOK_RUN"):  # the second is a notebook on its way to a page
         yield from steps
         return
     bar, start = None, time.monotonic()

@@ -102,7 +102,8 @@ def test_a_notebook_runs_to_its_end_in_jupyterlab(page, tmp_path):
     notebook = notebooks.read(ROOT / "notebooks" / "01_knn.ipynb")
     for cell in (code := [cell for cell in notebook.cells if cell.cell_type == "code"]):
         cell.outputs, cell.execution_count = [], None
-    notebooks.write(notebook, tmp_path / "notebooks" / "01_knn.ipynb")
+    (tmp_path / "notebooks").mkdir()
+    (tmp_path / "notebooks" / "01_knn.ipynb").write_bytes(notebooks.as_bytes(notebook))
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]

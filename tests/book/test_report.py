@@ -53,7 +53,7 @@ def contents(folder):
 def test_the_three_files(report, marks, tmp_path):
     assert report(marks) == 0
     out = tmp_path / "out"
-    assert sorted(contents(out)) == FILES
+    assert sorted(name for name in contents(out) if name[0] != ".") == FILES
     questions, students = (pd.read_csv(out / name, index_col=0) for name in ("questions.csv", "students.csv"))
     assert questions["answered"].to_dict() == marks.count().to_dict() and list(questions.index) == list(marks)
     assert questions["correct"].to_dict() == marks.sum().to_dict()
@@ -114,7 +114,7 @@ def test_a_failed_run_leaves_the_earlier_report(report, marks, tmp_path, capsys,
     replace = Path.replace
 
     def locked(source, target):
-        if source.name == "students.csv" and Path(target).name == "students.csv":
+        if source.name.startswith("new") and Path(target).name == "students.csv":
             raise PermissionError("students.csv is open in another program")
         return replace(source, target)
 
@@ -123,9 +123,7 @@ def test_a_failed_run_leaves_the_earlier_report(report, marks, tmp_path, capsys,
     assert contents(tmp_path / "out") == earlier
 
 
-@pytest.mark.parametrize(
-    ("name", "message"), [("out/students.csv", "its own input"), ("quiz.csv", "not from an earlier")]
-)
+@pytest.mark.parametrize(("name", "message"), [("out/students.csv", "its own input"), ("quiz.csv", "did not write")])
 def test_a_users_file_is_never_replaced(report, marks, tmp_path, capsys, name, message):
     (tmp_path / "out").mkdir()
     marks.to_csv(tmp_path / "out" / "students.csv")
@@ -143,3 +141,12 @@ def test_limits_and_missing_files_write_nothing(report, tmp_path, capsys):
         assert main(["report", str(tmp_path / name), "--out", str(tmp_path / "out")]) == 1
         assert message in capsys.readouterr().err
     assert not (tmp_path / "out").exists()
+
+
+def test_a_report_that_the_teacher_has_edited_is_hers(report, marks, tmp_path, capsys):
+    assert report(marks) == 0
+    with (tmp_path / "out" / "students.csv").open("a") as file:
+        file.write("Spoke to her on Monday")
+    before = contents(tmp_path / "out")
+    assert report(marks[:20]) == 1 and "students.csv" in capsys.readouterr().err
+    assert contents(tmp_path / "out") == before

@@ -9,6 +9,7 @@ import pytest
 
 from helpers.book import notebooks
 from helpers.book.cli import main
+from helpers.data.owned import Folder
 
 RECORD = "lesson.record('model', 'test', 'accuracy', 0.5 + 0.25 * loud + sum(ks))"
 
@@ -27,12 +28,11 @@ def test_failures_are_named_and_lose_nothing(tiny_book, tmp_path, workbook):
     }
     for number, (name, ending) in enumerate(endings.items(), 2):
         tiny_book(f"0{number}_{name}", RECORD, ending)
-        (tmp_path / "figures" / name).mkdir(parents=True)
-        (tmp_path / "figures" / name / "results.csv").write_text("last good")
+        Folder(tmp_path / "figures" / name).write({"results.csv": b"last good"})
     before = contents(tmp_path)
     done = workbook(tmp_path, "run")
     assert done.returncode == 1 and "Traceback" not in done.stderr
-    assert done.stderr.count("FAILED in cell 5") == 4
+    assert done.stderr.count("FAILED in cell 5") == 4 and "%no_such_magic` not found" in done.stderr
     assert "ZeroDivisionError" in done.stderr and "kernel died" in done.stderr
     assert before.items() <= contents(tmp_path).items()
     assert "3.75" in (tmp_path / "figures/good/results.csv").read_text()
@@ -100,8 +100,7 @@ def test_a_bad_request_writes_nothing(tiny_book, tmp_path, monkeypatch, capsys, 
 def test_ctrl_c_stops_the_kernels_and_keeps_the_figures(tiny_book, tmp_path):
     for name in ("01_a", "02_b"):
         tiny_book(name, RECORD, "import time; open('../running', 'w').close(); time.sleep(600)")
-    (tmp_path / "figures/a").mkdir(parents=True)
-    (tmp_path / "figures/a/results.csv").write_text("last good")
+    Folder(tmp_path / "figures/a").write({"results.csv": b"last good"})
     before = contents(tmp_path)
     start = "import signal; signal.signal(2, signal.default_int_handler)"  # a background shell ignores SIGINT
     start += "; from helpers.book.cli import main; raise SystemExit(main())"

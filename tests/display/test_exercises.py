@@ -6,6 +6,7 @@ import re
 import pytest
 
 from helpers.book import notebooks
+from helpers.data.cells import tagged
 from helpers.data.paths import SHIPPED
 from helpers.display.exercises import RIGHT, UNSOLVED, Exercise
 
@@ -20,7 +21,7 @@ def test_exercises(family):
     code = "\n".join(cell.source for cell in cells if cell.cell_type == "code")
     scope = {}
     exec("\n".join(re.findall(r"^(?:import .*|from \S+ import (?:\([^)]*\)|.*))$", code, re.M)), scope)
-    assert sum(notebooks.tagged(cell, "solution") for cell in cells) >= 4
+    assert sum(tagged(cell, "solution") for cell in cells) >= 4
     assert code.count("lesson.slider(") >= 1
 
     seen = set()
@@ -31,7 +32,7 @@ def test_exercises(family):
         seen.add(call[1])
         exec(CALL.sub("", cell.source), scope)
         assert exercise.feedback(scope[call[2]]) == UNSOLVED
-        assert notebooks.tagged(following, "solution") and following.source.startswith("<details>")
+        assert tagged(following, "solution") and following.source.startswith("<details>")
         exec(re.search(r"```python\n(.*?)```", following.source, re.S)[1], scope)
         assert exercise.feedback(scope[call[2]]) == RIGHT
         assert len(exercise.mistakes) >= 2

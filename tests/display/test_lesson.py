@@ -6,6 +6,8 @@ from helpers.display import lesson as module
 from helpers.display import style
 from helpers.display.lesson import Lesson
 from helpers.display.text import in_markdown, in_plot
+from helpers.evaluation import runs
+from helpers.evaluation.intervals import Estimate
 
 
 @pytest.fixture
@@ -36,9 +38,47 @@ def test_own_data_gets_no_default_prose_and_no_reported_figure(shown):
 def test_results_of_another_kind_are_named_and_left_out(shown):
     Lesson("knn").record("a", "test", "accuracy", 0.5)
     Lesson("irt", quick=True).record("a", "test", "accuracy", 0.5)
-    assert list(Lesson("scoreboard").saved(["knn", "irt", "gp"])) == ["knn"]
-    notes = [metadata["workbook"]["failed"] for _, metadata in shown[-2:]]
-    assert notes == ["Left out, as not run yet: gp.", "Left out, as from another kind of run: irt."]
+    Lesson("svm", "mine.csv").record("a", "test", "accuracy", 0.5)
+    assert list(Lesson("scoreboard").saved(["knn", "irt", "svm", "gp"])) == ["knn"]
+    note = shown[-1][1]["workbook"]["differs"]
+    assert "irt was run quickly" in note and "svm was run in full on mine.csv" in note
+    assert "gp has not been run yet. Left out: Gaussian process" in note
+
+
+def test_a_run_on_other_data_keeps_the_saved_results(shown):
+    for data, score in (("", 0.5), ("mine.csv", 0.7), ("yours.csv", 0.9), ("mine.csv", 0.8)):
+        Lesson("knn", data).record("a", "test", "accuracy", score)
+    Lesson("knn")
+    for data, score in (("", 0.5), ("mine.csv", 0.8), ("yours.csv", 0.9)):
+        folder = Lesson("scoreboard", data).saved(["knn"])["knn"]
+        assert pd.read_csv(folder / "results.csv")["value"].item() == score
+
+
+def test_a_lesson_leaves_a_users_files_alone(shown, tmp_path):
+    Lesson("knn").table(pd.DataFrame({"a": [1]}), "outdated")
+    (notes := tmp_path / "build/lab/knn/notes.csv").write_text("mine")
+    Lesson("knn").record("a", "test", "accuracy", 0.5)
+    assert sorted(path.name for path in notes.parent.glob("*.csv")) == ["notes.csv", "results.csv"]
+    with pytest.raises(FileExistsError, match="notes.csv"):
+        Lesson("knn").table(pd.DataFrame({"a": [1]}), "notes")
+    with pytest.raises(ValueError, match="no folder"):
+        Lesson("knn").table(pd.DataFrame({"a": [1]}), "../notes")
+    assert notes.read_text() == "mine"
+
+
+def test_a_helper_edited_since_the_run_is_named(shown, monkeypatch):
+    Lesson("svm").record("a", "test", "accuracy", 0.5)
+    edited = runs.helper_marks() | {"evaluation/intervals.py": "", "models/never_loaded.py": ""}
+    monkeypatch.setattr(runs, "helper_marks", lambda: edited)
+    assert list(Lesson("scoreboard").saved(["svm"])) == ["svm"]
+    assert shown[-1][1]["workbook"]["differs"] == "svm was run before a change to helpers/evaluation/intervals.py."
+
+
+def test_a_lesson_agrees_with_a_reported_figure_only_inside_its_interval(shown):
+    lesson, row = Lesson("knn"), ("kNN by student", "test", "accuracy")  # reported as 0.6842
+    for estimate, agrees in ((Estimate(0.70, 0.68, 0.72), True), (Estimate(0.686, 0.685, 0.687), False)):
+        lesson.record(*row, estimate)
+        assert lesson.agrees(*row) == agrees
 
 
 def test_users_text_stays_text(shown):

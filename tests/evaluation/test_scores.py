@@ -8,9 +8,9 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from helpers.data.answers import AnswerSet, Split
 from helpers.data.simulate import simulate_class
 from helpers.evaluation import scoreboard
-from helpers.evaluation.intervals import bootstrap_mean, over_runs, proportion
+from helpers.evaluation.intervals import Estimate, bootstrap_mean, over_runs, proportion
 from helpers.evaluation.responses import compare, out_of_fold
-from helpers.evaluation.results import COLUMNS, reported
+from helpers.evaluation.results import COLUMNS, reported, verdict
 from helpers.models.baseline import MeanBaseline, penalised_rasch
 
 TRAIN = Split.of(simulate_class(60, 20).answers)
@@ -62,3 +62,17 @@ def test_verdicts(tmp_path):
     assert table["verdict"].tolist() == ["within the noise", "ours is better"]
     assert "reshaped" in table["cause"].iloc[1]
     assert reported().index.is_unique
+
+
+@pytest.mark.parametrize(
+    "ours, figure, metric, expected",
+    [
+        (Estimate(0.665, 0.4, 0.8), 0.6689, "r2", "within the noise"),
+        (Estimate(0.9667, 0.93, 0.99), 0.97, "accuracy", "same"),
+        (Estimate(0.975, 0.972, 0.978), 0.97, "accuracy", "ours is better"),
+        (Estimate(30, 28, 32), 24.5, "mse", "ours is worse"),
+        (Estimate(25.15), 25.77, "mse", "no interval"),
+    ],
+)
+def test_the_interval_decides_a_verdict(ours, figure, metric, expected):
+    assert verdict(ours, figure, metric) == expected

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from sklearn.model_selection import StratifiedKFold, cross_val_score, train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
@@ -54,3 +55,18 @@ def test_a_sample_keeps_enough_of_a_rare_class_and_says_that_it_is_one():
     part = tabular.sample(whole, 50, keep_classes=True)
     assert (part.y == "rare").sum() == 5 and len(part.y) <= 55 and "Of 1,000 rows" in part.notes[0]
     assert part.X["size"].tolist() == part.y.index.tolist()
+
+
+def test_folds_that_agree_by_luck_do_not_narrow_an_interval():
+    binomial = stats.binomtest(553, 569).proportion_ci(method="wilson")
+    assert tabular.share_over_runs([553 / 569] * 5, 569)[1:] == pytest.approx(tuple(binomial))
+    assert tabular.share_over_runs([0.8, 1, 1, 0.9, 1], 569).low < stats.binomtest(535, 569).proportion_ci().low
+    assert tabular.gain_over_folds([1 / 114] * 5, 570).low < 0.001 and tabular.gain_over_folds([0.0] * 5, 570).high > 0
+
+
+def test_intervals_of_errors_cover_the_truth():
+    rng, truth, covered = np.random.default_rng(0), {"mse": 1, "r2": 0.8, "mae": np.sqrt(2 / np.pi)}, []
+    for signal, noise in rng.normal(size=(100, 2, 200)):
+        found = tabular.error_intervals(2 * signal + noise, 2 * signal)
+        covered.append([found[name].low < value < found[name].high for name, value in truth.items()])
+    assert np.mean(covered, axis=0).min() >= 0.85

@@ -1,0 +1,177 @@
+"""Follow a lesson through its kernel, and save what it makes with a record of what kind of run it was.
+
+A lesson writes to a temporary folder. `workbook run` takes the files from there when the notebook ends. In JupyterLab
+they are copied to build/lab after each cell, and the run has finished once every cell that saves something has run.
+"""
+
+import difflib
+import json
+import os
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, ClassVar
+
+from IPython import get_ipython
+
+from helpers.data import cells
+from helpers.data.owned import Folder, locked
+from helpers.data.paths import SHIPPED
+from helpers.evaluation import runs
+from helpers.evaluation.runs import Run
+
+LOADED = runs.helper_marks()  # as this kernel imported them, whatever is edited on disk later
+
+
+def read(path: Path | None) -> cells.Notebook:
+    """A notebook as last saved, or an empty one."""
+    with suppress(OSError, ValueError):
+        if path and "cells" in (notebook := json.loads(path.read_bytes())):
+            return notebook
+    return {"cells": [], "metadata": {}}
+
+
+def named(name: str, folder: Path) -> Path | None:
+    """The notebook NN_name.ipynb in `folder`."""
+    return next((path for path in sorted(folder.glob("[0-9][0-9]_*.ipynb")) if path.stem[3:] == name), None)
+
+
+def published(name: str, notebook: cells.Notebook | None = None) -> dict[str, Any]:
+    """What a lesson's metadata says of it as published: its parameters, its code and its models."""
+    if notebook and (own := notebook["metadata"].get("lesson", {})).get("name") == name:
+        return own
+    shipped = read(named(name, SHIPPED / "notebooks"))["metadata"].get("lesson", {})
+    if notebook and notebook["cells"] and cells.parameters(notebook).keys() != shipped.get("parameters", {}).keys():
+        return {}  # another notebook of that name
+    return shipped | {"code": ""}
+
+
+def _plain(value: Any) -> Any:
+    """A parameter as run.json holds it."""
+    with suppress(TypeError, ValueError):
+        return json.loads(json.dumps(value))
+    return repr(value)[:80]
+
+
+class Session:
+    """`run` is the record, and `folder` holds the files. `order` is what `workbook run` tells its kernel."""
+
+    following: ClassVar[dict[str, "Session"]] = {}
+
+    def __init__(self, run: Run) -> None:
+        self.order = json.loads(os.environ.get("WORKBOOK_RUN", "{}"))
+        self.shell = None if self.order else get_ipython()
+        root = Path.cwd().parent if Path.cwd().name == "notebooks" else Path.cwd()
+        self.build = Path(self.order.get("build", root / "build"))
+        self.notebooks = Path(self.order["notebook"]).parent if self.order else root / "notebooks"
+        self.path, self.name = self._identity(run.lesson)
+        if self.order:
+            self.folder = Path(tempfile.mkdtemp(dir=self.order["folder"]))
+        else:
+            self._temporary = tempfile.TemporaryDirectory(prefix="workbook-")
+            self.folder = Path(self._temporary.name)
+
+        notebook = read(self.path)
+        self.published, self.given = published(run.lesson, notebook), cells.parameters(notebook)
+        self.run = replace(run, notebook=self.path.name if self.path else "", finished=False)
+        self.ran: dict[str, str] = {}  # by cell id, the code that last ran without an error
+        self.unsaved, self.kept = False, Path()
+        self._note_parameters()
+        if self.order:
+            self._save(notebook)
+            return
+        for state in (self.run, replace(self.run, finished=True)):
+            target = runs.folder_for(state, self.build / "lab", self.name)
+            Folder(target).require_free([*cells.outputs(notebook), "run.json"])
+        if self.shell:
+            if earlier := self.following.get(self.name):
+                self.shell.events.unregister("post_run_cell", earlier._after_cell)
+            self.following[self.name] = self
+            self.shell.events.register("post_run_cell", self._after_cell)
+
+    def _identity(self, lesson: str) -> tuple[Path | None, str]:
+        """The notebook's file, and the name to save under: a copy of a lesson does not take the lesson's."""
+        if self.order:
+            return Path(self.order["notebook"]), lesson
+        owner = named(lesson, self.notebooks) or named(lesson, Path.cwd())
+        opened = Path.cwd() / Path(os.environ.get("JPY_SESSION_NAME", "")).name  # JupyterLab sets it
+        if not opened.is_file() or opened == owner:
+            return owner if self.shell else None, lesson
+        numbered = opened.match("[0-9][0-9]_*") and opened.stem[3:] != lesson
+        return opened, lesson if owner is None else opened.stem[3:] if numbered else opened.stem
+
+    def _note_parameters(self) -> None:
+        """A parameter counts as changed if it differed from the lesson's own when anything was saved."""
+        own = self.published.get("parameters", self.given)
+        known = self.shell.user_ns if self.shell else self.given | self.order.get("parameters", {})
+        now = {name: _plain(known[name]) for name in own if known.get(name, ...) is not ...}
+        standard = {name: _plain(value) for name, value in own.items() if name not in ("data", "quick")}
+        computed = {name for name, value in own.items() if value is ... and self.shell}
+        changed = {
+            name: now[name] for name in standard if name in now.keys() - computed and now[name] != standard[name]
+        }
+        self.run = replace(self.run, parameters=now, changed=self.run.changed | changed)
+
+    def made(self, **facts: Any) -> None:
+        """Note that `folder` has a new file, or `run` these new facts."""
+        self.run, self.unsaved = replace(self.run, **facts), True
+        self._note_parameters()
+        if self.order:
+            self.run = replace(self.run, helpers=_helpers_in_use())
+            self.run.write(self.folder)
+        elif not self.shell:
+            self._save(read(self.path))
+
+    def _after_cell(self, result: Any) -> None:
+        if result is None:
+            return
+        notebook, code = read(self.path), result.info.raw_cell
+        on_disk = {cells.source(cell): _key(cell) for cell in notebook["cells"] if cell["cell_type"] == "code"}
+        key = result.info.cell_id
+        if key not in on_disk.values():  # not every program says which cell it runs
+            nearest = [code] if code in on_disk else difflib.get_close_matches(code, on_disk, 1, 0.7)
+            key = on_disk[nearest[0]] if nearest else key or code
+        self.ran.pop(key, None)
+        if result.success:
+            self.ran[key] = code
+        wrote = "write_report(" in code or "lesson.folder" in code
+        if self.unsaved or wrote or (self.run.time and self._finished(notebook) and not self.run.finished):
+            self._save(notebook, failed=not result.success)
+
+    def _finished(self, notebook: cells.Notebook) -> bool:
+        saving = (cell for cell in cells.working(notebook) if cells.SAVING.search(cells.source(cell)))
+        return all(_key(cell) in self.ran or cells.tagged(cell, "raises-exception") for cell in saving)
+
+    def _save(self, notebook: cells.Notebook, failed: bool = False) -> None:
+        on_disk = [cells.source(cell) for cell in cells.working(notebook)]
+        apart = {_key(cell) for cell in notebook["cells"] if cells.sets_parameters(cell)}
+        ran = [code for key, code in self.ran.items() if key not in apart and not cells.EXERCISE.search(code)]
+        known = self.published.get("code")
+        edited = [code for code in (ran if self.shell else on_disk) if known and cells.code_mark(code) not in known]
+        self.run = replace(
+            self.run,
+            finished=not self.order and not failed and self._finished(notebook),
+            time=time.time(),
+            cells=sorted(set(map(cells.code_mark, on_disk + ran))),
+            edited=[code.strip().partition("\n")[0][:60] for code in edited if code.strip()],
+            helpers=_helpers_in_use(),
+        )
+        self.run.write(self.folder)
+        self.unsaved = False
+        if not self.order:
+            with locked(self.build / "lab", patience=60):
+                kept = runs.keep(self.folder, self.build / "lab", self.name)
+            if self.shell and self.run.finished and kept != self.kept:
+                self.kept = kept
+                print(f"This run is saved in build/lab/{kept.name}.")
+
+
+def _key(cell: cells.Cell) -> str:
+    return cell.get("id") or cells.source(cell)
+
+
+def _helpers_in_use() -> dict[str, str]:
+    return {file: mark for file, mark in LOADED.items() if f"helpers.{file[:-3].replace('/', '.')}" in sys.modules}
