@@ -83,7 +83,7 @@ def test_a_notebook_is_as_published(path):
     notebook = notebooks.read(path)
     lesson = notebook.metadata.lesson
     assert lesson.name == path.stem[3:] and lesson.parameters == cells.parameters(notebook)
-    assert lesson.code.split() == sorted(cells.code_mark(cell.source) for cell in cells.working(notebook))
+    assert lesson.code == cells.code_marks(notebook)
     foreseen, saved = cells.outputs(notebook), json.loads((ROOT / PUBLISHED).read_text())[lesson.name]
     assert saved and all(any(fnmatch(file, pattern) for pattern in foreseen) for file in saved)
 

@@ -41,7 +41,7 @@ def execute(
 ) -> tuple[NotebookNode, str]:
     """Run a copy of the notebook in `folder`. Returns it with its outputs, and what stopped it, if anything did."""
     language = source.metadata.get("kernelspec", {}).get("language", "python")
-    if language.lower() != "python":
+    if "python" not in language.lower():
         raise ValueError(f"it is written in {language}, and the workbook runs only Python.")
     done = copy.deepcopy(source)
     done.metadata.papermill = {}

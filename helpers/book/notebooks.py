@@ -79,6 +79,8 @@ def parse(key: str, text: str, default: Any) -> Any:
             return [
                 parse(key, part.strip(" '\""), default[0] if default else "") for part in text.strip("[](),").split(",")
             ]
+        if isinstance(default, int) and not text.strip().lstrip("+-").isdecimal():
+            return float(text)  # as for lr = 1
         if isinstance(default, str | int | float):
             return type(default)(text)
         with suppress(ValueError, SyntaxError):  # the default does not show a type

@@ -1,6 +1,7 @@
 """Turn an executed notebook into the source of a page that looks as it does in JupyterLab."""
 
 import base64
+import json
 import mimetypes
 import re
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 from markdown_it import MarkdownIt
+from mdit_py_plugins.dollarmath import dollarmath_plugin
 from nbformat import NotebookNode, from_dict
 from nbformat.v4 import new_markdown_cell
 
@@ -16,6 +18,8 @@ from helpers.book import notebooks
 from helpers.data.owned import checksum
 from helpers.display.text import in_markdown
 
+MARKDOWN = MarkdownIt().use(dollarmath_plugin)
+BRACKETS = r"\\\\\((?P<round>.+?)\\\\\)|\\\\\[(?P<square>.+?)\\\\\]"  # Jupyter's \\( \\) and \\[ \\]
 CODE_SPAN = r"(?P<code>(?<!`)(?P<ticks>`+)(?!`).+?(?<!`)(?P=ticks)(?!`)|\\[\\$])"
 MATHS = (
     r"\$\$(?P<shown>.+?)\$\$|\$(?P<inline>[^$\n]+)\$|(?P<bare>\\begin\{(?P<name>[a-zA-Z]+\*?)\}.*?\\end\{(?P=name)\})"
@@ -30,7 +34,7 @@ PICTURE = (
 def _outside_code(text: str, change: Callable[[str], str]) -> str:
     """Change the Markdown between its blocks of code."""
     lines, parts, at = text.split("\n"), [], 0
-    for first, last in (t.map for t in MarkdownIt().parse(text) if t.type in ("fence", "code_block") and t.map):
+    for first, last in (t.map for t in MARKDOWN.parse(text) if t.type in ("fence", "code_block") and t.map):
         parts += [change("\n".join(lines[at:first]))] * (first > at) + lines[first:last]
         at = last
     return "\n".join([*parts, change("\n".join(lines[at:]))])
@@ -40,22 +44,24 @@ def with_maths(text: str) -> str:
     """Hand MathJax, untouched, the LaTeX that Markdown or Sphinx would break."""
 
     def protect(found: re.Match[str]) -> str:
-        tex, line = found["bare"] or found["shown"], found.string[: found.start()].rpartition("\n")[2]
-        if "|" in (found["inline"] or "") and line.lstrip().startswith("|"):  # it would end a table's cell
-            kind, tex = "math", f"\\({found['inline']}\\)"
-        elif found["bare"] or re.search(WHOLE_EQUATION, tex or ""):
+        tex, before = found["bare"] or found["shown"] or found["square"], found.string[: found.start()]
+        in_table = "|" in (found["inline"] or "") and before.rpartition("\n")[2].lstrip().startswith("|")
+        in_paragraph = "\n" in (tex or "") and not re.search(r"(\A|\n)\s*\n *\Z|\A *\Z", before)
+        if found["round"] or in_table:
+            kind, tex = "math", f"\\({found['round'] or found['inline']}\\)"
+        elif found["bare"] or found["square"] or in_paragraph or re.search(WHOLE_EQUATION, tex or ""):
             kind, tex = "math environment", "\\[" + re.sub(r"\n[ \t]*(> ?)+", "\n", tex) + "\n\\]"  # unquoted
         else:
             return found[0]
         inert = "".join(c if c.isalnum() or c == " " else f"&#{ord(c)};" for c in tex)
         return f'<span class="{kind}">{inert}</span>'
 
-    return _outside_code(text, lambda prose: re.sub(f"{CODE_SPAN}|{MATHS}", protect, prose, flags=re.DOTALL))
+    return _outside_code(text, lambda prose: re.sub(f"{BRACKETS}|{CODE_SPAN}|{MATHS}", protect, prose, flags=re.DOTALL))
 
 
 def _headings(text: str) -> list[tuple[int, int, int, str]]:
     """Each heading's level, first and last line, and words."""
-    tokens = MarkdownIt().parse(text)
+    tokens = MARKDOWN.parse(text)
     found = ((t, tokens[n + 1]) for n, t in enumerate(tokens) if t.type == "heading_open" and t.level == 0)
     return [(int(t.tag[1]), t.map[0], t.map[1], " ".join(words.content.split())) for t, words in found if t.map]
 
@@ -80,13 +86,16 @@ class Page:
         self.pictures: dict[str, bytes] = {}
         banners = notebooks.marked(notebook, "banner")
         self.notices = [banner.data["text/markdown"] for banner in banners]
+        for cell in notebook.cells:
+            if cell.cell_type == "markdown":
+                cell.source = self._markdown(cell.source, cell.pop("attachments", {}))
+            elif cell.cell_type == "raw":
+                cell.update(cell_type="markdown", source=f"~~~~~~text\n{cell.source}\n~~~~~~")
         self.title, self.cover = take_title(notebook, source.stem[3:].replace("_", " ")), ""
         if self.title in taken:  # as a copy of a lesson's is
             self.title += f" ({in_markdown(source.name)})"
         for cell in notebook.cells:
-            if cell.cell_type == "markdown":
-                cell.source = self._markdown(cell.source, cell.pop("attachments", {}))
-            elif cell.cell_type == "code":
+            if cell.cell_type == "code":
                 cell.outputs = [self._output(output) for output in cell.outputs if output not in banners]
         link = f'<p class="download"><a href="notebooks/{quote(source.name)}" download>Download this notebook</a></p>'
         notebook.cells.insert(0, new_markdown_cell("\n\n".join([f"# {self.title}", *self.notices, link])))
@@ -109,11 +118,14 @@ class Page:
         elif "text/markdown" in data:
             data["text/markdown"] = self._markdown(data["text/markdown"], {})
         elif "text/latex" in data and data.keys() <= {"text/latex", "text/plain"}:
-            output.data = {"text/markdown": with_maths(data["text/latex"])}
+            output.data = {"text/markdown": with_maths(re.sub(r"(?<!\\)\\([][()])", r"\\\\\1", data["text/latex"]))}
+        elif "application/json" in data:
+            output.data = {"text/plain": json.dumps(data["application/json"], indent=2, ensure_ascii=False)}
         return output
 
     def _markdown(self, text: str, attachments: dict[str, dict[str, str]]) -> str:
         text = re.sub(r"(?m)^([ >]*(?:```+|~~~+)) *\{(\w*).*", r"\1\2", text)  # a language, not a directive to Sphinx
+        text = re.sub(r"\]\(#[^\s)]+\)", lambda link: link[0].lower(), text)  # the book's anchors are in lower case
         return _outside_code(with_maths(text), lambda prose: self._with_pictures(prose, attachments))
 
     def _with_pictures(self, text: str, attachments: dict[str, dict[str, str]]) -> str:

@@ -45,8 +45,7 @@ def as_published(source: Path, build: Path) -> bytes:
     done = notebooks.read(build / "notebooks" / source.name)
     saved, outdated = done.metadata.pop("workbook").get("saved"), notebooks.marked(done, "unpublished")
     if saved and done.metadata.get("lesson", {}).get("name") == source.stem[3:]:
-        code = sorted(cells.code_mark(cell["source"]) for cell in cells.working(done))
-        done.metadata.lesson.update(code=" ".join(code), models=Run.read(build / "saved" / saved).models)
+        done.metadata.lesson.update(code=cells.code_marks(done), models=Run.read(build / "saved" / saved).models)
     for cell in done.cells:
         if cell.cell_type == "code":
             cell.outputs = [output for output in cell.outputs if output not in outdated]

@@ -69,8 +69,13 @@ def keep(job: Plan, name: str, scratch: Path, done: NotebookNode, finished: bool
         facts["standard"] = facts["standard"] and run.data == "default" and not run.quick and not run.variants
         if finished:
             figures = outputs.figures(name, bool(facts["standard"]))
-            files = {file: content for file, content in contents(folder).items() if "/" not in file}
-            figures.write({file: content for file, content in files.items() if file != "run.json"}, only=True)
+            files: dict[str, bytes] = {}
+            for other in sorted(made, key=lambda other: made[other].time):  # a second Lesson's files bear its name
+                prefix = "" if other == folder else f"{made[other].lesson}-"
+                if other == folder or made[other].lesson != run.lesson:
+                    saved = contents(other).items()
+                    files |= {prefix + n: content for n, content in saved if "/" not in n and n != "run.json"}
+            figures.write(files, only=True)
             shown = figures.path
         run.write(folder)
         facts["saved"] = runs.keep(folder, outputs.build / "saved", name).name

@@ -46,7 +46,13 @@ SETTINGS = {
     "myst_dmath_allow_labels": False,
     "myst_dmath_double_inline": True,
     "myst_enable_extensions": ["dollarmath", "strikethrough", "tasklist"],
-    "myst_disable_syntax": ["front_matter", "myst_block_break", "myst_line_comment", "myst_target"],  # as Jupyter
+    "myst_disable_syntax": [
+        "front_matter",
+        "myst_block_break",
+        "myst_line_comment",
+        "myst_role",
+        "myst_target",
+    ],  # as Jupyter
     "myst_heading_anchors": 6,
     "nb_execution_mode": "off",
     "nb_merge_streams": True,

@@ -49,6 +49,16 @@ def working(notebook: Notebook) -> list[Cell]:
     return [cell for cell in code if source(cell).strip()]
 
 
+def saving(notebook: Notebook) -> list[Cell]:
+    return [cell for cell in working(notebook) if SAVING.search(source(cell))]
+
+
+def code_marks(notebook: Notebook) -> str:
+    """A mark for each cell of code but the parameters', in order."""
+    code = (cell for cell in notebook["cells"] if cell["cell_type"] == "code" and not sets_parameters(cell))
+    return " ".join(code_mark(source(cell)) for cell in code)
+
+
 def _statements(cell: Cell) -> list[ast.stmt]:
     """A cell with a syntax error has none: running it will say what is wrong."""
     from IPython.core.inputtransformer2 import TransformerManager
@@ -83,7 +93,10 @@ def parameters(notebook: Notebook) -> dict[str, Any]:
 
 
 def outputs(notebook: Notebook) -> list[str]:
-    """The files that the notebook's calls to `Lesson` name, with a * for each part that the run fills in."""
+    """The files that the notebook's calls to `Lesson` name, with a * for each part that the run fills in.
+
+    A name that starts with such a part could be any file's, and is left out.
+    """
     names = []
     for cell in working(notebook):
         for call in (node for line in _statements(cell) for node in ast.walk(line) if isinstance(node, ast.Call)):
@@ -95,4 +108,4 @@ def outputs(notebook: Notebook) -> list[str]:
                     parts = getattr(name, "values", [name])
                     stem = "".join(str(part.value) if isinstance(part, ast.Constant) else "*" for part in parts)
                     names.append(re.sub(r"\*+", "*", stem) + SUFFIXES[method])
-    return sorted(set(names))
+    return sorted({name for name in names if not name.startswith("*")})

@@ -27,25 +27,24 @@ BY_HAND = (
     "Zoe0123/Diagnostic-Question-Challenge in a folder named eedi, and set WORKBOOK_DATA to the folder above it."
 )
 PATIENCE = 5, 15  # seconds to connect, and between one piece of a file and the next
-TRIES = 4
+TRIES, PAUSE = 4, 0.5  # the pauses grow: 0.5, 2 and 4.5 seconds
 
 
-def _download(address: str, name: str, cache: Path) -> bool:
-    """Fetch one file, and try again if it stalls or breaks off. False if no server could be reached at all."""
-    reached = False
+def _download(address: str, name: str, cache: Path, reached: bool) -> bool:
+    """Fetch one file, and try again if it stalls, breaks off or is wrong. False if no server was ever `reached`."""
     for attempt in range(TRIES):
+        time.sleep(PAUSE * attempt**2)
         try:
             pooch.retrieve(address + name, SHA256[name], name, cache, downloader=pooch.HTTPDownloader(timeout=PATIENCE))
             return True
-        except requests.RequestException as error:
+        except (requests.RequestException, ValueError) as error:
             # urllib3 raises MaxRetryError for a connection that was never made, and others for one that broke.
             unreachable = isinstance(next(iter(error.args), None), MaxRetryError)
             reached, cause = reached or not unreachable or isinstance(error, requests.exceptions.SSLError), error
             if not reached and attempt:
                 return False
-        time.sleep(0.5 * attempt + 0.2)
     raise ConnectionError(
-        f"The Eedi answers could not be downloaded in {TRIES} tries ({cause}). "
+        f"{name}, of the Eedi answers, could not be downloaded in {TRIES} tries ({cause}). "
         f"Try again, or set WORKBOOK_OFFLINE=1 to use simulated answers. {BY_HAND}"
     )
 
@@ -60,8 +59,8 @@ def locate() -> Path | None:
             raise ValueError(f"{cache / name} is damaged: its checksum is wrong. Delete it to download it again.")
     pooch.get_logger().setLevel("WARNING")
     address = os.environ.get("WORKBOOK_EEDI_URL", ADDRESS)
-    for name in SHA256:
-        if not (cache / name).exists() and (os.environ.get("WORKBOOK_OFFLINE") or not _download(address, name, cache)):
+    for fetched, name in enumerate([name for name in SHA256 if not (cache / name).exists()]):
+        if os.environ.get("WORKBOOK_OFFLINE") or not _download(address, name, cache, reached=fetched > 0):
             return None
     return cache
 

@@ -99,7 +99,11 @@ class Folder:
         shutil.rmtree(drafts, ignore_errors=True)  # left by a run that was killed
         drafts.mkdir(parents=True)
 
-        def note(record: Mapping[str, list[str]]) -> None:
+        # What git or a backup puts back of ours is ours too, so a few earlier checksums are kept.
+        past, _ = self._record()
+
+        def note(now: Mapping[str, list[str]]) -> None:
+            record = {name: list(dict.fromkeys(known + past.get(name, [])))[:20] for name, known in now.items()}
             others = {name: known for name, known in inherited.items() if name not in record}
             text = json.dumps({"format": 2, "written": record, "inherited": others}, indent=0, sort_keys=True)
             (drafts / RECORD).write_text(text, encoding="utf-8")

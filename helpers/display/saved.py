@@ -25,14 +25,14 @@ def review(names: Sequence[str], session: Session) -> tuple[dict[str, Path], dic
             notes["differs"].append(f"{name} {reason}.{left_out}")
         for folder in chosen:
             run = found[folder]
-            folders[f"{name} ({run.settings})" if run.changed else name] = folder
+            folders[f"{name} ({run.settings})" if run.changed or name in folders else name] = folder
             on_disk = read(session.notebooks / run.notebook)
             now = [cells.code_mark(cells.source(cell)) for cell in cells.working(on_disk)]
             for difference in runs.differences(run, now, models):
                 notes["differs"].append(f"{name} {difference}.")
             if run.edited:
                 starts = "; ".join(f"“{line}”" for line in run.edited[:3]) + " and others" * (len(run.edited) > 3)
-                mark = "differs" if folder.parent.name == "lab" else "unpublished"
+                mark = "differs" if run.by_hand else "unpublished"
                 notes[mark].append(f"{name} was run with edited or added code, in the cells that start {starts}.")
     session.made(variants=[name for name in folders if name not in names])
     return folders, notes

@@ -4,9 +4,9 @@ A lesson writes to a temporary folder. `workbook run` takes the files from there
 they are copied to build/lab after each cell, and the run has finished once every cell that saves something has run.
 """
 
-import difflib
 import json
 import os
+import re
 import sys
 import tempfile
 import time
@@ -20,6 +20,7 @@ from IPython import get_ipython
 from helpers.data import cells
 from helpers.data.owned import Folder, locked
 from helpers.data.paths import SHIPPED
+from helpers.display.trail import Trail
 from helpers.evaluation import runs
 from helpers.evaluation.runs import Run
 
@@ -76,10 +77,9 @@ class Session:
 
         notebook = read(self.path)
         self.published, self.given = published(run.lesson, notebook), cells.parameters(notebook)
-        self.run = replace(run, notebook=self.path.name if self.path else "", finished=False)
-        self.ran: dict[str, str] = {}  # by cell id, the code that last ran without an error
-        self.unsaved, self.kept = False, Path()
-        self._note_parameters()
+        self.run = replace(run, changed=self._parameters()[1], finished=False, by_hand=not self.order)
+        self.run = replace(self.run, notebook=self.path.name if self.path else "")
+        self.trail, self.unsaved, self.kept = Trail(self.published.get("code", "")), False, Path()
         if self.order:
             self._save(notebook)
             return
@@ -98,27 +98,26 @@ class Session:
             return Path(self.order["notebook"]), lesson
         owner = named(lesson, self.notebooks) or named(lesson, Path.cwd())
         opened = Path.cwd() / Path(os.environ.get("JPY_SESSION_NAME", "")).name  # JupyterLab sets it
+        if opened.suffix == ".ipynb" and not opened.exists():  # renamed since its kernel started
+            call = re.compile(rf"Lesson\(\W+{re.escape(lesson)}\W".encode())
+            copies = [path for path in Path.cwd().glob("*.ipynb") if path != owner and call.search(path.read_bytes())]
+            opened = max(copies, key=lambda path: path.stat().st_ctime, default=opened)
         if not opened.is_file() or opened == owner:
             return owner if self.shell else None, lesson
         numbered = opened.match("[0-9][0-9]_*") and opened.stem[3:] != lesson
         return opened, lesson if owner is None else opened.stem[3:] if numbered else opened.stem
 
-    def _note_parameters(self) -> None:
-        """A parameter counts as changed if it differed from the lesson's own when anything was saved."""
+    def _parameters(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The parameters' values now, and those of them that differ from the lesson's own."""
         own = self.published.get("parameters", self.given)
         known = self.shell.user_ns if self.shell else self.given | self.order.get("parameters", {})
         now = {name: _plain(known[name]) for name in own if known.get(name, ...) is not ...}
-        standard = {name: _plain(value) for name, value in own.items() if name not in ("data", "quick")}
-        computed = {name for name, value in own.items() if value is ... and self.shell}
-        changed = {
-            name: now[name] for name in standard if name in now.keys() - computed and now[name] != standard[name]
-        }
-        self.run = replace(self.run, parameters=now, changed=self.run.changed | changed)
+        apart = {"data", "quick", *(name for name, value in own.items() if value is ... and self.shell)}
+        return now, {name: value for name, value in now.items() if name not in apart and value != _plain(own[name])}
 
     def made(self, **facts: Any) -> None:
         """Note that `folder` has a new file, or `run` these new facts."""
         self.run, self.unsaved = replace(self.run, **facts), True
-        self._note_parameters()
         if self.order:
             self.run = replace(self.run, helpers=_helpers_in_use())
             self.run.write(self.folder)
@@ -129,34 +128,24 @@ class Session:
         if result is None:
             return
         notebook, code = read(self.path), result.info.raw_cell
-        on_disk = {cells.source(cell): _key(cell) for cell in notebook["cells"] if cell["cell_type"] == "code"}
-        key = result.info.cell_id
-        if key not in on_disk.values():  # not every program says which cell it runs
-            nearest = [code] if code in on_disk else difflib.get_close_matches(code, on_disk, 1, 0.7)
-            key = on_disk[nearest[0]] if nearest else key or code
-        self.ran.pop(key, None)
-        if result.success:
-            self.ran[key] = code
-        wrote = "write_report(" in code or "lesson.folder" in code
-        if self.unsaved or wrote or (self.run.time and self._finished(notebook) and not self.run.finished):
+        self.trail.add(notebook, result.info.cell_id, code, self._parameters()[1], result.success)
+        wrote = self.unsaved or "write_report(" in code or "lesson.folder" in code
+        if wrote or (self.run.time and cells.SAVING.search(code)):
             self._save(notebook, failed=not result.success)
-
-    def _finished(self, notebook: cells.Notebook) -> bool:
-        saving = (cell for cell in cells.working(notebook) if cells.SAVING.search(cells.source(cell)))
-        return all(_key(cell) in self.ran or cells.tagged(cell, "raises-exception") for cell in saving)
 
     def _save(self, notebook: cells.Notebook, failed: bool = False) -> None:
         on_disk = [cells.source(cell) for cell in cells.working(notebook)]
-        apart = {_key(cell) for cell in notebook["cells"] if cells.sets_parameters(cell)}
-        ran = [code for key, code in self.ran.items() if key not in apart and not cells.EXERCISE.search(code)]
-        known = self.published.get("code")
-        edited = [code for code in (ran if self.shell else on_disk) if known and cells.code_mark(code) not in known]
+        (parameters, changed), edited = self._parameters(), list(filter(self.trail.is_edited, on_disk))
+        if self.shell:
+            _, changed, edited = self.trail.rests_on(notebook)
         self.run = replace(
             self.run,
-            finished=not self.order and not failed and self._finished(notebook),
+            parameters=parameters | changed,
+            changed=changed,
+            finished=not self.order and not failed and self.trail.finished(notebook),
             time=time.time(),
-            cells=sorted(set(map(cells.code_mark, on_disk + ran))),
-            edited=[code.strip().partition("\n")[0][:60] for code in edited if code.strip()],
+            cells=sorted(set(map(cells.code_mark, on_disk + [step.code for step in self.trail.steps.values()]))),
+            edited=[code.strip().partition("\n")[0][:60] for code in edited],
             helpers=_helpers_in_use(),
         )
         self.run.write(self.folder)
@@ -167,10 +156,6 @@ class Session:
             if self.shell and self.run.finished and kept != self.kept:
                 self.kept = kept
                 print(f"This run is saved in build/lab/{kept.name}.")
-
-
-def _key(cell: cells.Cell) -> str:
-    return cell.get("id") or cells.source(cell)
 
 
 def _helpers_in_use() -> dict[str, str]:

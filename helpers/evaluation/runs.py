@@ -23,6 +23,7 @@ class Run:
     dataset: str = ""
     parameters: dict[str, Any] = field(default_factory=dict)
     finished: bool | None = None  # None: not recorded
+    by_hand: bool = False  # run cell by cell, not by `workbook run`
     time: float = 0.0
     models: list[str] = field(default_factory=list)  # those with saved predictions
     notebook: str = ""  # its file's name
@@ -49,12 +50,12 @@ class Run:
 
     @property
     def kind(self) -> tuple[str, bool, bool]:
-        """A run replaces only one of its own kind."""
-        return self.data, self.quick, bool(self.changed)
+        """A run replaces only one of its own kind, so an experiment never costs the standard run."""
+        return self.data, self.quick, bool(self.changed or (self.edited and self.by_hand))
 
     @property
     def settings(self) -> str:
-        return ", ".join(f"{name} = {value!r}" for name, value in self.changed.items())
+        return ", ".join(f"{name} = {value!r}" for name, value in self.changed.items()) or "edited code"
 
 
 def helper_marks() -> dict[str, str]:
@@ -100,12 +101,12 @@ def keep(made: Path, place: Path, name: str) -> Path:
 def choose(runs: Mapping[Path, Run], like: Run) -> tuple[list[Path], list[str]]:
     """Which of a lesson's runs to compare with `like`, and what is left out, as the ends of sentences.
 
-    They are its last finished run with the lesson's own parameters, and any later one with others.
+    They are its last finished run as the lesson stands, and any later one with other parameters or code.
     """
     in_order = sorted(runs, key=lambda folder: (runs[folder].finished is not None, runs[folder].time))
     alike = [folder for folder in in_order if runs[folder].kind[:2] == like.kind[:2]]
     whole = [folder for folder in alike if runs[folder].finished is not False]
-    standard = [folder for folder in whole if not runs[folder].changed]
+    standard = [folder for folder in whole if not runs[folder].kind[2]]
     chosen = list(dict.fromkeys(standard[-1:] + whole[-1:]))
     if not runs:
         return [], ["has not been run yet"]

@@ -16,17 +16,18 @@ from helpers.evaluation.runs import Run
 def read_predictions(folders: dict[str, Path]) -> tuple[dict[str, pd.DataFrame], pd.Series]:
     """For each split, a column of probabilities for each model; and each model's fit time.
 
-    From a run with changed parameters come only the models that differ from the standard run's, named with the change.
+    From a changed run come only the models that differ from the standard run's, named with the change.
     """
     columns: dict[str, dict[str, np.ndarray]] = {"5-fold": {}, "validation": {}, "test": {}}
     seconds = {}
-    for folder in folders.values():
+    for key, folder in folders.items():
         run = Run.read(folder)
+        variant = key.endswith(f"({run.settings})")
         for model in run.models:
             with np.load(folder / "predictions" / f"{model}.npz") as saved:
-                if run.changed and np.array_equal(saved["test"], columns["test"].get(model, [])):
+                if variant and np.array_equal(saved["test"], columns["test"].get(model, [])):
                     continue
-                name = f"{model} ({run.settings})" if run.changed else model
+                name = f"{model} ({run.settings})" if variant else model
                 seconds[name] = float(saved["seconds"])
                 for split in columns.keys() & saved.keys():
                     columns[split][name] = saved[split]

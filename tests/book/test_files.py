@@ -138,3 +138,10 @@ def test_a_folder_in_format_1_runs_and_its_edited_files_are_the_users(tiny_book,
         assert done.returncode == 0, done.stderr
     assert workbook(tmp_path, "clean").returncode == 0
     assert mine.items() <= contents(tmp_path).items() and not (tmp_path / "build/html/index.html").exists()
+
+
+def test_a_second_lesson_in_one_notebook_loses_no_file(tiny_book, tmp_path, workbook):
+    tiny_book("01_a", SAVE, "lesson, name = Lesson('b'), 'sweep'", "lesson.table(pd.DataFrame({'a': [1]}), f'{name}')")
+    plant(tmp_path, ["figures/a/mine.csv"])
+    assert workbook(tmp_path, "run").returncode == 0
+    assert {path.stem for path in tmp_path.glob("figures/a/*.csv")} == {"mine", "results", "sweep", "b-sweep"}

@@ -12,12 +12,13 @@ import pytest
 from nbformat.v4 import new_code_cell as code
 from nbformat.v4 import new_markdown_cell as text
 from nbformat.v4 import new_notebook
+from nbformat.v4 import new_raw_cell as raw
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
 LESSON = "from helpers.display.lesson import Lesson\nlesson = Lesson('knn')\nlesson.record('{}', 'test', 'accuracy', 1)"
 MUTE = "class Stop(Exception):\n    def _render_traceback_(self): pass\nraise Stop('no data yet')"
-PARAMETERS = "%config InlineBackend.figure_format = 'png'\nimport os\nk: int = 3\nrate, n = 0.5, 2 * 3\nhome = os.sep"
+PARAMETERS = "%config InlineBackend.figure_format = 'png'\nimport os\nk: int = 3\nrate, n = 1, 2 * 3\nhome = os.sep"
 MATHS = r"""The steps are
 \begin{align}
 a_1 * b_2 &= c_1 * d \\
@@ -66,7 +67,7 @@ def book(tmp_path_factory, workbook):
         "12_twin": [],
         "03_tags": [tagged("1 / 0", "raises-exception"), tagged(MUTE, "raises-exception"), code(caught)],
         "04_skipped": [tagged("1 / 0", "skip-execution"), code("print('the end')")],
-        "05_parameters": [tagged(PARAMETERS, "parameters"), code("print('got', k + 1, n, repr(home))")],
+        "05_parameters": [tagged(PARAMETERS, "parameters"), code("print('got', k + 1, rate, n, repr(home))")],
         "06_empty": [],
         "07_mute": [tagged("1 / 0", "raises-exception"), code(MUTE)],
         "08_magic": [code("%nosuchmagic")],
@@ -74,6 +75,8 @@ def book(tmp_path_factory, workbook):
         "10_code first": [code("x = 1"), text("Words.\n\nA late title\n===\n\n# Another\n\n### Deep")],
         "11_my #1 <notes>" if os.name != "nt" else "11_my #1": [text("---\nSeen\n\n---\n% too\n\n~~gone~~")],
         "18_odd": [text("```{python}\nkept\n```\n\n| a | b |\n|-|-|\n| $|x|$ | last |")],
+        "20_shown": [text("$$\nA x\n=\nb\n$$\n\nSo\n$$\nL = a\n+ b\n$$\nand \\\\(x^2\\\\), {x}`y`"), raw("as typed")],
+        "21_outputs": [code("from IPython.display import *\ndisplay(Latex(r'\\[ z^3 \\]'), JSON({'a': 12}))")],
         "19_no page": [code("display({'image/png': 'xx'}, raw=True)")],
         "13_maths": [text(MATHS), code("from IPython.display import Latex\nLatex(r'\\begin{align}z\\end{align}')")],
         "14_pictures": [text(PICTURES, attachments=pasted), code("import ipywidgets\nipywidgets.IntSlider()")],
@@ -87,7 +90,19 @@ def book(tmp_path_factory, workbook):
     colab = json.dumps({"cells": [colab], "metadata": metadata, "nbformat": 4, "nbformat_minor": 0})
     (folder / "16_colab.ipynb").write_text(colab, "utf-8-sig")
     (folder / "17_damaged.ipynb").write_text(colab[:99])
-    done = workbook(root, "run", "--set", "k=7", "--set", "n=5", "--set", "home=x y", PYTHONIOENCODING="cp1252")
+    done = workbook(
+        root,
+        "run",
+        "--set",
+        "k=7",
+        "--set",
+        "n=5",
+        "--set",
+        "rate=1e-2",
+        "--set",
+        "home=x y",
+        PYTHONIOENCODING="cp1252",
+    )
     return root, done
 
 
@@ -110,11 +125,15 @@ def test_a_bad_notebook_fails_alone_and_names_its_cause(book):
     [
         ("03_tags", "ZeroDivisionError"),
         ("04_skipped", "the end\n"),
-        ("05_parameters", "got 8 5 'x y'"),
+        ("05_parameters", "got 8 0.01 5 'x y'"),
         ("06_empty", "Download this notebook"),
         ("18_odd", "kept"),
         ("18_odd", "\\(|x|\\)\nlast"),
         ("19_no page", "could not be made into a page"),
+        ("20_shown", "\\[\nL = a\n+ b\n\n\\]\nand \\(x^2\\), {x}y"),
+        ("20_shown", "as typed"),
+        ("21_outputs", "\\[ z^3 \n\\]"),
+        ("21_outputs", '"a": 12'),
         ("15_old", "format 3"),
         ("16_colab", "from Colab"),
     ],
@@ -152,6 +171,7 @@ def test_the_pages_look_as_in_jupyterlab(book):
         assert article.locator("mjx-container").count() == 5 and not article.locator("[data-mjx-error]").count()
         assert article.locator("mjx-container").first.locator("mjx-mtr, [data-mml-node=mtr]").count() == 2
         assert article.inner_text().count(r"\begin{align}x") == 2 and "my plot.png" in article.inner_text()
+        assert follow("shown").locator("mjx-container").count() == 3
         article = follow("pictures")
         assert article.locator("img").evaluate_all("all => all.map(i => i.naturalWidth)") == [21, 22, 23, 24, 23, 23]
         assert "IntSlider(value=0)" in article.inner_text() and not faults

@@ -37,7 +37,7 @@ def lab(tmp_path):
     lesson = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, CELLS)))
     lesson.cells[0].metadata.tags = ["parameters"]
     published = {"name": "irt", "parameters": {"data": "../quiz.csv", "by": "student"}, "models": ["Fixed", "Tuned"]}
-    lesson.metadata.lesson = published | {"code": " ".join(map(code_mark, CELLS[1:4]))}
+    lesson.metadata.lesson = published | {"code": " ".join(map(code_mark, CELLS[1:]))}
     nbformat.write(lesson, tmp_path / "notebooks/02_irt.ipynb")
 
     class Lab:
@@ -48,7 +48,8 @@ def lab(tmp_path):
 
         def run(self, order=range(5), file="02_irt.ipynb", **environment):
             notebook = notebooks.read(self.folder / file)
-            notebook.cells = [nbformat.v4.new_code_cell(notebook.cells[n].source) for n in order]
+            sources = (step if isinstance(step, str) else notebook.cells[step].source for step in order)
+            notebook.cells = list(map(nbformat.v4.new_code_cell, sources))
             environment = os.environ | {"JPY_SESSION_NAME": str(self.folder / file)} | environment
             NotebookClient(notebook, kernel_name="python3").execute(cwd=self.folder, env=environment)
 
@@ -78,6 +79,7 @@ def test_a_finished_run_outlasts_its_imports_cell_a_half_run_and_a_copy(lab):
     lab.run([0, 1, 2, 3, 4, 1])
     lab.edit("Tuned", "Copied", "02_irt-Copy1.ipynb")
     lab.run(file="02_irt-Copy1.ipynb")
+    lab.run(file="02_irt-Copy1.ipynb", JPY_SESSION_NAME="its name before.ipynb")
     notes, prose, models = lab.scoreboard()
     assert (notes, models) == ("", {"Fixed", "Tuned"}) and "best by cross-validation" in prose
     lab.run([0, 1, 3])
@@ -99,6 +101,14 @@ def test_edited_code_is_named_whether_it_ran_or_not(lab):
     lab.edit("Fixed", "Renamed")
     _, prose, _ = lab.scoreboard()
     assert "edited since it was run" in prose and "edited or added code" in prose and "Tuned" in prose
+
+
+def test_undoing_a_change_clears_it_only_once_its_results_are_made_again(lab):
+    lab.run(['data = "../quiz.csv"\nby = "all"', 1, 2, 3, 4, 0, 2, 3])
+    assert lab.scoreboard()[::2] == ("", {"Fixed", "Tuned"})
+    lab.run([0, 1, 2, 3, CELLS[2] + "; answers.test.X.student = 0", 3, 2])
+    notes, _, models = lab.scoreboard()
+    assert "edited or added code" in notes and {"Tuned", "Tuned (edited code)"} <= models
 
 
 def test_a_run_saved_in_format_1_is_still_on_the_scoreboard(lab, format_1):

@@ -49,12 +49,19 @@ def server(folder, monkeypatch):
                     self.send_error(503)
                 case "cut short":
                     self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Length: 999\r\n\r\nquestion_id")
+                case "a portal's page":
+                    self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\nPlease sign in")
+                case "the last":
+                    self.server.shutdown()
+                    self.server.socket.close()
+                    super().do_GET()
                 case None:
                     super().do_GET()
 
     handler = functools.partial(Handler, directory=folder)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         server.faults = []
+        monkeypatch.setattr(eedi, "PAUSE", 0.01)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.delenv("WORKBOOK_DATA")
         monkeypatch.setenv("WORKBOOK_EEDI_URL", f"http://127.0.0.1:{server.server_port}/")
@@ -102,11 +109,11 @@ def test_a_download_is_cached_and_then_guarded(server, tmp_path):
 
 def test_a_download_with_the_wrong_checksum_is_an_error(server, folder):
     (folder / "valid_data.csv").write_text("changed")
-    with pytest.raises(ValueError, match="valid_data.csv"):
+    with pytest.raises(ConnectionError, match="valid_data.csv"):
         load_answers()
 
 
-@pytest.mark.parametrize("fault", ["stall", "busy", "cut short", "hang up"])
+@pytest.mark.parametrize("fault", ["stall", "busy", "cut short", "hang up", "a portal's page"])
 def test_a_poor_connection_is_tried_again_and_never_taken_for_none(server, monkeypatch, fault):
     monkeypatch.setattr(eedi, "PATIENCE", (5, 0.5))
     server.faults += [fault] * eedi.TRIES
@@ -114,6 +121,12 @@ def test_a_poor_connection_is_tried_again_and_never_taken_for_none(server, monke
         load_answers()
     server.faults += [fault]
     assert not load_answers().simulated and not server.faults
+
+
+def test_a_server_that_has_answered_once_is_not_an_absent_network(server):
+    server.faults.append("the last")
+    with pytest.raises(ConnectionError, match="4 tries"):
+        load_answers()
 
 
 def test_offline_gives_a_labelled_stand_in(server):

@@ -61,3 +61,11 @@ def test_a_link_a_folder_or_a_file_in_the_way_is_named(tmp_path):
 def test_one_writer_at_a_time(tmp_path):
     with locked(tmp_path), pytest.raises(BlockingIOError, match="Another run"), locked(tmp_path):
         pass
+
+
+def test_an_earlier_version_that_is_put_back_is_still_ours(tmp_path):
+    for content in (b"1", b"2"):
+        Folder(tmp_path).write({"a": content})
+    (tmp_path / "a").write_bytes(b"1")
+    Folder(tmp_path).write({"a": b"3"})
+    assert contents(tmp_path) == {"a": b"3"}

@@ -255,7 +255,7 @@ def test_each_forms_group_has_its_own_mean(kind, design):
     assert np.allclose(model.abilities(X, y)["ability"], students["ability"], atol=0.01)
 
 
-@pytest.mark.parametrize("shape, answered", [((12, 10), 0.8), ((30, 15), 0.9), ((30, 40), 0.5), ((200, 60), 0.3)])
+@pytest.mark.parametrize("shape, answered", [((12, 10), 0.8), ((30, 15), 0.9), ((30, 40), 0.5), ((25, 100), 0.2)])
 def test_skipping_at_random_makes_no_forms(shape, answered):
     quizzes = [simulate_class(*shape, seed=seed, answered=answered) for seed in range(20)]
     assert all(len(IRT("1pl").fit(quiz.X, quiz.y).form_means_) == 1 for quiz in quizzes)
@@ -280,3 +280,12 @@ def test_rasch_by_default_is_the_penalised_fit(shape):
     pairs = np.argwhere(np.ones((shape[0] + 1, shape[1] + 1)))  # with an unseen student and question
     theirs = penalised_rasch().fit(quiz.X.to_numpy(), quiz.y).predict_proba(pairs)
     assert np.allclose(Rasch().fit(quiz.X, quiz.y).predict_proba(pairs), theirs, atol=1e-3)
+
+
+@pytest.mark.filterwarnings("ignore:.*no question in common")
+@pytest.mark.parametrize("skipped, strangers", [(0.5, 0), (0.0, 1), (0.0, 8)])
+def test_forms_are_found_through_many_skips_and_beside_unlinked_students(skipped, strangers):
+    X, y, group, truth = sit_forms(1, skipped=skipped)
+    others = 1000 + np.argwhere(np.ones((strangers, 6)))
+    ability = IRT().fit(np.vstack([X, others]), np.r_[y, others.sum(axis=1) % 3 > 0]).students_["ability"][:300]
+    assert np.ptp((ability - truth).groupby(group).mean()) < 0.2

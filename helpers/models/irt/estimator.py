@@ -70,7 +70,7 @@ class IRT(ResponseModel):
         require_number("tol", self.tol)
         require_count("max_iter", self.max_iter)
         given, group = np.bincount(answers.student), linked_groups(answers)
-        self._forms = forms = Forms.single(answers) if group.any() else Forms.find(answers)
+        self._forms = forms = Forms.find(answers, group)
         nodes = _grid(np.average(given, weights=given), forms)
         size = 40 * len(answers.correct) + 8 * len(nodes) * (6 * answers.shape[0] + 20 * answers.shape[1])
         require_memory(size, f"IRT on {len(answers.correct):,} answers", "Fit a sample of the students.")

@@ -123,7 +123,7 @@ def one_round(state: Vector, setting: Setting) -> tuple[Vector, float]:
     centre = ability.mean()
     freedom = n - 1 if setting.learn_prior and n > 4 else n  # with n, a small class's slopes come out too low
     unit = np.sqrt(posterior.sum(axis=0) @ (nodes - centre) ** 2 / freedom)
-    means = np.bincount(setting.forms.of, ability - centre) / np.bincount(setting.forms.of) / unit
+    means = setting.forms.means(ability) / unit
     change = np.eye(free)
     change[SLOPE, :2] = unit, centre  # a·θ + d = (a·unit)·θ′ + (d + a·centre)
     items[:, :free] = np.clip(items[:, :free] @ change, -em.STEEPEST, em.STEEPEST)  # a perfect split has no limit

@@ -5,10 +5,11 @@ that the forms share can tell those apart.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.special import softmax
+from scipy.special import entr, softmax
 
 from helpers.models.response import Answers, Index, Matrix, Vector
 
@@ -18,52 +19,68 @@ STRAY = 0.03  # the share of a group that may have answered a question which is 
 NARROWEST = 0.2  # a group's standard deviation, as a share of the whole class's
 
 
+def _entropy(shares: Vector) -> float:
+    return float((entr(shares) + entr(np.maximum(1 - shares, 0))).sum())
+
+
 def _halves(asked: sparse.csr_array) -> np.ndarray | None:
     """Divide students by 2-means on what they were asked, if some questions were put to only one side."""
-    count = asked.sum(axis=0)
-    side = asked @ (np.arange(len(count)) == np.argmax(count * (asked.shape[0] - count))) > 0
+    share, by_question = asked.mean(axis=0), asked.T
+    direction = np.random.default_rng(0).normal(size=len(share))
+    for _ in range(12):  # start from the first principal component of who was asked what
+        position = asked @ direction - share @ direction
+        direction = by_question @ position / (np.abs(position).max() or 1)
+    side = position > 0
     for _ in range(4):
         if min(side.sum(), (~side).sum()) < FEWEST:
             return None
-        one, other = (part @ asked / part.sum() for part in (side, ~side))
+        one, other = (by_question @ part / part.sum() for part in (side, ~side))
         side, before = asked @ (one - other) > (one @ one - other @ other) / 2, side
     sizes = np.where(one < other, before.sum(), (~before).sum())  # of the side that was asked less
     apart = (np.minimum(one, other) <= STRAY) & (np.maximum(one, other) * sizes >= FEWEST * 0.7)
-    return before if np.count_nonzero(apart) >= 2 else None
+    # Some division fits any random pattern, and gains about half of this in log-likelihood.
+    luck = (len(side) ** 0.5 + np.count_nonzero(share) ** 0.5) ** 2
+    gain = len(side) * _entropy(share) - before.sum() * _entropy(one) - (~before).sum() * _entropy(other)
+    return before if np.count_nonzero(apart) >= 2 and gain > luck else None
 
 
 @dataclass(frozen=True)
 class Forms:
     of: Index  # each student's form
     asked: Matrix  # (forms, questions): how many of the form's group answered each question
+    part: Index  # for each form, a number that it shares with those that it is linked to
 
     @classmethod
     def single(cls, answers: Answers) -> "Forms":
-        return cls(np.zeros(answers.shape[0], np.intp), np.bincount(answers.question)[None].astype(float))
+        return cls(np.zeros(answers.shape[0], np.intp), np.bincount(answers.question)[None] * 1.0, np.zeros(1, np.intp))
 
     @classmethod
-    def find(cls, answers: Answers) -> "Forms":
-        """Divide the students until each group answered most of one set of questions."""
+    def find(cls, answers: Answers, linked: Index) -> "Forms":
+        """Divide the students until each group answered one set of questions, apart from skips.
+
+        `linked` numbers the sets of students who are joined by common questions.
+        """
         if not 1 / MOST <= len(answers.correct) / np.prod(answers.shape, dtype=float) <= 0.97:
             return cls.single(answers)
         asked, waiting = answers.total(1.0).sign(), [np.arange(answers.shape[0])]
-        groups: list[Index] = []
+        groups: list[Any] = []
         while waiting and len(waiting) + len(groups) <= MOST:
             if (side := _halves(asked[members := waiting.pop()])) is None:
                 groups.append(members)
             else:
                 waiting += [members[side], members[~side]]
+        groups.sort(key=lambda members: members[0])
         counts = np.array([asked[members].sum(axis=0) for members in groups])
         filled = all(
-            count @ count > 0.4 * len(group) * count.sum() for group, count in zip(groups, counts, strict=True)
+            count @ count > 0.2 * len(group) * count.sum() for group, count in zip(groups, counts, strict=True)
         )
-        if waiting or not filled:
+        part: Index = np.array([np.bincount(linked[members]).argmax() for members in groups], np.intp)
+        if waiting or not filled or len(set(part)) == len(part):
             return cls.single(answers)
-        order = np.argsort([members[0] for members in groups])
-        of = np.empty(answers.shape[0], np.intp)
-        for form, place in enumerate(order):
-            of[groups[place]] = form
-        return cls(of, counts[order])
+        of: Index = np.empty(answers.shape[0], np.intp)
+        for form, members in enumerate(groups):
+            of[members] = form
+        return cls(of, counts, part)
 
     @property
     def shares(self) -> Vector:
@@ -72,8 +89,14 @@ class Forms:
     @property
     def kinds(self) -> Index:
         """A number for each question, the same for those that are on the same forms."""
-        on = self.asked > 0.15 * np.bincount(self.of)[:, None]
+        on = self.asked > 0.1 * np.bincount(self.of)[:, None]
         return np.unique(2 ** np.arange(len(on)) @ on, return_inverse=True)[1]
+
+    def means(self, ability: Vector) -> Vector:
+        """Each group's mean. Nothing places one unlinked part against another, so each is centred on 0."""
+        part = self.part[self.of]
+        centres = np.bincount(part, ability)[self.part] / np.bincount(part)[self.part]
+        return np.bincount(self.of, ability) / np.bincount(self.of) - centres
 
     def within(self, means: Vector) -> float:
         """The standard deviation in each group that gives the whole class one of 1."""

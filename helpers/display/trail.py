@@ -1,0 +1,65 @@
+"""Which cells have run in this kernel, and which edits and changed parameters their results rest on.
+
+In JupyterLab, cells run in any order. A cell's result rests on its own code, and on what the cells above it rested on
+when it ran. So undoing an edit clears it only once the cells below have run again.
+"""
+
+import difflib
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from helpers.data import cells
+
+
+class Step(NamedTuple):
+    code: str
+    changed: dict[str, Any]  # parameters
+    edited: list[str]  # the code of cells that the published lesson lacks
+
+
+def _key(cell: cells.Cell) -> str:
+    return cell.get("id") or cells.source(cell)
+
+
+class Trail:
+    """`published` has the mark of each published cell, or is empty if the notebook was never published."""
+
+    def __init__(self, published: str) -> None:
+        self.published = published
+        self.steps: dict[str, Step] = {}  # by cell id: its last run, if that raised no error
+
+    def is_edited(self, code: str) -> bool:
+        plain = not code.strip() or cells.EXERCISE.search(code)
+        return bool(self.published) and not plain and cells.code_mark(code) not in self.published
+
+    def add(self, notebook: cells.Notebook, key: str | None, code: str, changed: Mapping[str, Any], ok: bool) -> None:
+        """Note that a cell ran, with these parameters differing from the lesson's own."""
+        on_disk = {_key(cell): cell for cell in notebook["cells"] if cell["cell_type"] == "code"}
+        if key not in on_disk:  # not every program says which cell it runs
+            by_code = {cells.source(cell): name for name, cell in on_disk.items()}
+            nearest = [code] if code in by_code else difflib.get_close_matches(code, by_code, 1, 0.7)
+            key = by_code[nearest[0]] if nearest else key or code
+        self.steps.pop(key, None)
+        if not ok or (key in on_disk and cells.sets_parameters(on_disk[key])):
+            return
+        below = list(on_disk)[list(on_disk).index(key) :] if key in on_disk else []
+        above = _merged([step for name, step in self.steps.items() if name not in below])
+        if "Lesson(" in code:  # the imports need not run again when a parameter that they do not use is put back
+            changed = {name: value for name, value in changed.items() if re.search(rf"\b{name}\b", code)}
+        self.steps[key] = Step(code, above.changed | dict(changed), above.edited + [code] * self.is_edited(code))
+
+    def rests_on(self, notebook: cells.Notebook) -> Step:
+        """What the saved results rest on."""
+        keys = {_key(cell) for cell in notebook["cells"]} - {_key(cell) for cell in cells.saving(notebook)}
+        return _merged([step for key, step in self.steps.items() if key not in keys or cells.SAVING.search(step.code)])
+
+    def finished(self, notebook: cells.Notebook) -> bool:
+        return all(
+            _key(cell) in self.steps or cells.tagged(cell, "raises-exception") for cell in cells.saving(notebook)
+        )
+
+
+def _merged(steps: list[Step]) -> Step:
+    changed = {name: value for step in steps for name, value in step.changed.items()}
+    return Step("", changed, list(dict.fromkeys(code for step in steps for code in step.edited)))
