@@ -90,7 +90,7 @@ class IRT(ResponseModel):
         self.questions_ = self._question_table(answers, covariance, posterior, P)
         sat = np.eye(len(forms.asked))[forms.of]
         fine = (posterior, nodes) if len(_grid(2 * given.max(), forms)) == len(nodes) else self._posterior(answers, sat)
-        self.students_ = self._student_table(answers, self.student_ids_, sat, *fine).assign(group=group, form=forms.of)
+        self.students_ = self._student_table(answers, self.student_ids_, sat, *fine, group=group, form=forms.of)
         spread = self.students_["ability"].var(ddof=0)
         self.reliability_ = float(spread / (spread + np.mean(posterior @ nodes**2 - (posterior @ nodes) ** 2)))
         self._posteriors = np.vstack([posterior, softmax(-(nodes**2) / 2)])  # the last is a new student's
@@ -135,7 +135,7 @@ class IRT(ResponseModel):
         return em.e_step(em.Marks.of(answers), em.curves(self.items_, nodes), weights)[0], nodes
 
     def _student_table(
-        self, answers: Answers, ids: pd.Index, sat: Matrix, posterior: Matrix, nodes: Vector
+        self, answers: Answers, ids: pd.Index, sat: Matrix, posterior: Matrix, nodes: Vector, **more: Any
     ) -> pd.DataFrame:
         ability = posterior @ nodes
         variance = np.maximum(posterior @ nodes**2 - ability**2, 0)
@@ -143,7 +143,7 @@ class IRT(ResponseModel):
         error = np.sqrt(variance + np.maximum(1 - variance, 0) * of_scale + self._forms.link_variance(self._link, sat))
         counts = _counts(answers.student, answers.correct, len(ids))
         estimates = {"ability": ability, "ability_se": error, "flag": counts.pop("flag")}
-        return pd.DataFrame(counts | estimates, ids.rename("student"))
+        return pd.DataFrame(counts | estimates | more, ids.rename("student"))
 
     def _probability(self, student: Index, question: Index) -> Vector:
         return averaged(self._posteriors, self._predictive, student, question)

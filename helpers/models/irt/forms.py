@@ -5,6 +5,7 @@ that the forms share can tell those apart.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ def _entropy(shares: Vector) -> float:
     return float((entr(shares) + entr(np.maximum(1 - shares, 0))).sum())
 
 
-def _halves(asked: sparse.csr_array) -> np.ndarray | None:
+def _halves(asked: Matrix | sparse.csr_array) -> np.ndarray | None:
     """Divide students by 2-means on what they were asked, if some questions were put to only one side."""
     share, by_question = asked.mean(axis=0), asked.T
     direction = np.random.default_rng(0).normal(size=len(share))
@@ -63,6 +64,7 @@ class Forms:
         if not 1 / MOST <= len(answers.correct) / np.prod(answers.shape, dtype=float) <= 0.97:
             return cls.single(answers)
         asked, waiting = answers.total(1.0).sign(), [np.arange(answers.shape[0])]
+        asked = asked.toarray() if np.prod(answers.shape) < 1e5 else asked  # a sparse product's fixed cost would show
         groups: list[Any] = []
         while waiting and len(waiting) + len(groups) <= MOST:
             if (side := _halves(asked[members := waiting.pop()])) is None:
@@ -82,11 +84,11 @@ class Forms:
             of[members] = form
         return cls(of, counts, part)
 
-    @property
+    @cached_property
     def shares(self) -> Vector:
         return np.bincount(self.of) / len(self.of)
 
-    @property
+    @cached_property
     def kinds(self) -> Index:
         """A number for each question, the same for those that are on the same forms."""
         on = self.asked > 0.1 * np.bincount(self.of)[:, None]
@@ -104,7 +106,8 @@ class Forms:
 
     def weights(self, means: Vector, nodes: Vector) -> Matrix:
         """(forms, nodes): a normal curve about each mean."""
-        return softmax(-np.minimum(((nodes - means[:, None]) / self.within(means)) ** 2 / 2, 300), axis=1)
+        curves = np.exp(-np.minimum(((nodes - means[:, None]) / self.within(means)) ** 2 / 2, 300))
+        return curves / curves.sum(axis=1, keepdims=True)
 
     def likely(self, answers: Answers) -> Matrix:
         """(students, forms): the chance that each of some new students sat each form, from what they were asked."""
