@@ -22,13 +22,9 @@ class Plan:
     refused: dict[str, str]  # why each notebook that has no source cannot be run
 
     def wants_eedi(self) -> bool:
-        code = (
-            cell.source for name in self.sources if "data" not in self.parameters[name] for cell in self._code(name)
-        )
+        default = (source for name, source in self.sources.items() if "data" not in self.parameters[name])
+        code = (cell.source for source in default for cell in source.cells if cell.cell_type == "code")
         return any("load_answers(" in source for source in code)
-
-    def _code(self, name: str) -> list[NotebookNode]:
-        return [cell for cell in self.sources[name].cells if cell.cell_type == "code"]
 
     def require_free(self) -> None:
         """Stop if a file that the notebooks name, or the book, would land on a file of the user's."""

@@ -17,6 +17,7 @@ from filelock import FileLock, Timeout
 from helpers.data import format_1
 
 RECORD, LOCK, DRAFTS = ".workbook.json", ".workbook.lock", ".workbook.drafts"
+Checksums = dict[str, list[str]]  # by name. Earlier ones are kept, as git or a backup may put an earlier version back
 
 
 def checksum(content: bytes) -> str:
@@ -48,7 +49,7 @@ class Folder:
     path: Path
     given: Mapping[str, str] = field(default_factory=dict)
 
-    def _record(self) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
+    def _record(self) -> tuple[Checksums, Checksums]:
         """Checksums by name: of the files written, and of those known by their look, which are never deleted."""
         if not (record := self.path / RECORD).exists():
             earlier = format_1.outputs(self.path)
@@ -59,25 +60,28 @@ class Folder:
         except (ValueError, KeyError, TypeError):
             raise ValueError(f"{record} is damaged. Delete it, and try again.") from None
 
-    def _unchanged(self, record: Mapping[str, list[str]]) -> dict[str, list[str]]:
+    def _unchanged(self, record: Checksums) -> Checksums:
+        """The entries whose file has one of its checksums, with that one first."""
         files = {name: self.path / name for name in record if ".." not in Path(name).parts and not Path(name).anchor}
         now = {name: checksum(f.read_bytes()) for name, f in files.items() if f.is_file() and not f.is_symlink()}
-        return {name: [found] for name, found in now.items() if found in record[name]}
+        return {name: [found, *record[name]] for name, found in now.items() if found in record[name]}
 
-    def _ours(self) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
+    def _ours(self) -> tuple[Checksums, Checksums]:
         written, inherited = map(self._unchanged, self._record())
-        return written | self._unchanged({name: [known] for name, known in self.given.items()}), inherited
+        return self._unchanged({name: [known] for name, known in self.given.items()}) | written, inherited
 
     def checksums(self) -> dict[str, str]:
         """Of the files that we wrote, and that are unchanged."""
-        return {name: known for name, (known,) in self._ours()[0].items()}
+        return {name: known[0] for name, known in self._ours()[0].items()}
 
     def recorded(self) -> list[str]:
         return list(self._record()[0])
 
     def require_free(self, names: Iterable[str]) -> None:
         """Stop if writing these would land on a user's file. A name may have a * for what is not yet known."""
-        written, inherited = self._ours()
+        self._require_free(names, *self._ours())
+
+    def _require_free(self, names: Iterable[str], written: Checksums, inherited: Checksums) -> None:
         targets = {path for name in names for path in (self.path.glob(name) if "*" in name else [self.path / name])}
         taken = {path for path in targets if os.path.lexists(path)} - {self.path / name for name in written | inherited}
         taken |= {above for path in {self.path / RECORD, *targets} for above in path.parents if above.is_file()}
@@ -90,20 +94,17 @@ class Folder:
 
     def write(self, files: Mapping[str, bytes], only: bool = False, drop: Iterable[str] = ()) -> None:
         """Write all of `files` or none. Our others are deleted if these are to be the `only` ones, or if in `drop`."""
-        self.require_free(files)
         written, inherited = self._ours()
-        new = {name: [checksum(content)] for name, content in files.items()}
-        changed = [name for name in files if new[name] != written.get(name)]
+        self._require_free(files, written, inherited)
+        new = {name: [checksum(content), *(inherited | written).get(name, [])] for name, content in files.items()}
+        changed = [name for name in files if name not in written or new[name][0] != written[name][0]]
         outdated = written.keys() & (written if only else drop) - files.keys()
         drafts = self.path / DRAFTS
         shutil.rmtree(drafts, ignore_errors=True)  # left by a run that was killed
         drafts.mkdir(parents=True)
 
-        # What git or a backup puts back of ours is ours too, so a few earlier checksums are kept.
-        past, _ = self._record()
-
-        def note(now: Mapping[str, list[str]]) -> None:
-            record = {name: list(dict.fromkeys(known + past.get(name, [])))[:20] for name, known in now.items()}
+        def note(now: Checksums) -> None:
+            record = {name: list(dict.fromkeys(known))[:20] for name, known in now.items()}
             others = {name: known for name, known in inherited.items() if name not in record}
             text = json.dumps({"format": 2, "written": record, "inherited": others}, indent=0, sort_keys=True)
             (drafts / RECORD).write_text(text, encoding="utf-8")
@@ -116,7 +117,7 @@ class Folder:
                 (target := self.path / name).parent.mkdir(parents=True, exist_ok=True)
                 moves += [(target, drafts / f"was-{n}")] * target.exists() + [(drafts / f"new-{n}", target)]
             # Until the moves are done, both versions are ours: being killed halfway makes no file a stranger.
-            note(written | {name: (inherited | written).get(name, []) + new[name] for name in changed})
+            note(written | new)
             try:
                 _move_all_or_none(moves)
                 written = {name: known for name, known in written.items() if name not in outdated} | new

@@ -14,7 +14,7 @@ def review(names: Sequence[str], session: Session) -> tuple[dict[str, Path], dic
 
     `workbook publish` refuses a page marked "differs". One marked "unpublished" stops being true as it publishes.
     """
-    folders, notes = {}, defaultdict(list)
+    folders, notes, helpers = {}, defaultdict(list), runs.helper_marks()
     for name in names:
         found = runs.saved_runs(session.build / "saved", name) | runs.saved_runs(session.build / "lab", name)
         chosen, reasons = runs.choose(found, session.run)
@@ -28,7 +28,7 @@ def review(names: Sequence[str], session: Session) -> tuple[dict[str, Path], dic
             folders[f"{name} ({run.settings})" if run.changed or name in folders else name] = folder
             on_disk = read(session.notebooks / run.notebook)
             now = [cells.code_mark(cells.source(cell)) for cell in cells.working(on_disk)]
-            for difference in runs.differences(run, now, models):
+            for difference in runs.differences(run, now, helpers, models):
                 notes["differs"].append(f"{name} {difference}.")
             if run.edited:
                 starts = "; ".join(f"“{line}”" for line in run.edited[:3]) + " and others" * (len(run.edited) > 3)

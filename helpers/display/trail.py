@@ -51,8 +51,8 @@ class Trail:
 
     def rests_on(self, notebook: cells.Notebook) -> Step:
         """What the saved results rest on."""
-        keys = {_key(cell) for cell in notebook["cells"]} - {_key(cell) for cell in cells.saving(notebook)}
-        return _merged([step for key, step in self.steps.items() if key not in keys or cells.SAVING.search(step.code)])
+        on_disk = set(map(_key, notebook["cells"]))  # a cell that is not there yet may stand anywhere
+        return _merged([s for key, s in self.steps.items() if key not in on_disk or cells.SAVING.search(s.code)])
 
     def finished(self, notebook: cells.Notebook) -> bool:
         return all(

@@ -121,10 +121,11 @@ def choose(runs: Mapping[Path, Run], like: Run) -> tuple[list[Path], list[str]]:
     return chosen, []
 
 
-def differences(run: Run, cells_now: Collection[str], models: Collection[str]) -> list[str]:
+def differences(
+    run: Run, cells_now: Collection[str], helpers_now: Mapping[str, str], models: Collection[str]
+) -> list[str]:
     """How a run differs from what its lesson would give now, as the ends of sentences."""
-    now = helper_marks()
-    outdated = [f"helpers/{file}" for file, mark in run.helpers.items() if now.get(file) != mark]
+    outdated = [f"helpers/{file}" for file, mark in run.helpers.items() if helpers_now.get(file) != mark]
     lacking = [model for model in models if model not in run.models]
     unknown = "its code" if run.finished else "its code and parameters, or whether it finished"
     notes = {

@@ -19,10 +19,10 @@ def read_predictions(folders: dict[str, Path]) -> tuple[dict[str, pd.DataFrame],
     From a changed run come only the models that differ from the standard run's, named with the change.
     """
     columns: dict[str, dict[str, np.ndarray]] = {"5-fold": {}, "validation": {}, "test": {}}
-    seconds = {}
-    for key, folder in folders.items():
+    seconds: dict[str, float] = {}
+    for folder in folders.values():
         run = Run.read(folder)
-        variant = key.endswith(f"({run.settings})")
+        variant = run.changed or (run.edited and seconds.keys() & set(run.models))
         for model in run.models:
             with np.load(folder / "predictions" / f"{model}.npz") as saved:
                 if variant and np.array_equal(saved["test"], columns["test"].get(model, [])):
