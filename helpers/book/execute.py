@@ -2,6 +2,7 @@
 
 import copy
 import logging
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -55,10 +56,13 @@ def execute(
     (manager := NotebookExecutionManager(done, progress_bar=False)).notebook_start()
     client = Client(manager, kernel_name="python3", log=log, extra_arguments=["--log-level=CRITICAL"])
     client.on_cell_error = client.note_error
-    try:
-        client.execute(cwd=str(folder), env=environment)
-    except RuntimeError as error:
-        client.cause = f"The kernel died or did not start, perhaps for lack of memory ({error})."
+    with tempfile.TemporaryFile() as console:  # what the kernel says of itself matters only if it dies
+        try:
+            client.execute(cwd=str(folder), env=environment, stderr=console)
+        except RuntimeError as error:
+            console.seek(0)
+            last_words = console.read().decode(errors="replace").strip().rpartition("\n")[2]
+            client.cause = f"The kernel died or did not start, perhaps for lack of memory ({error}). {last_words}"
     return _tidy(done, source), client.cause and _place(client.started, source) + client.cause
 
 

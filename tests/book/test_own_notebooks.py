@@ -77,6 +77,7 @@ def book(tmp_path_factory, workbook):
         "18_odd": [text("```{python}\nkept\n```\n\n| a | b |\n|-|-|\n| $|x|$ | last |")],
         "20_shown": [text("$$\nA x\n=\nb\n$$\n\nSo\n$$\nL = a\n+ b\n$$\nand \\\\(x^2\\\\), {x}`y`"), raw("as typed")],
         "21_outputs": [code("from IPython.display import *\ndisplay(Latex(r'\\[ z^3 \\]'), JSON({'a': 12}))")],
+        "22_noisy": [code("import sys\nprint('Traceback of the kernel itself', file=sys.__stderr__, flush=True)")],
         "19_no page": [code("display({'image/png': 'xx'}, raw=True)")],
         "13_maths": [text(MATHS), code("from IPython.display import Latex\nLatex(r'\\begin{align}z\\end{align}')")],
         "14_pictures": [text(PICTURES, attachments=pasted), code("import ipywidgets\nipywidgets.IntSlider()")],
