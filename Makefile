@@ -18,7 +18,7 @@ else
 PY := $(VENV_PYTHON)
 READY := .venv/installed
 endif
-WORKBOOK := $(PY) -m helpers.book.cli
+WORKBOOK := $(PY) -m helpers.cli
 
 .PHONY: all test test-book lab publish html bench scale lint clean help
 
@@ -50,6 +50,7 @@ scale: $(READY) ## Measure time and memory at ten times the usual size, and rewr
 lint: $(READY) ## Run ruff on all code, and mypy on helpers/
 	$(PY) -m ruff check .
 	$(PY) -m ruff format --check .
+	$(PY) -m ruff format --check --config notebooks/ruff.toml $(wildcard helpers/models/*/algorithm.py)
 	$(PY) -m mypy
 
 clean: $(READY) ## Delete what the workbook wrote under build/

@@ -20,7 +20,7 @@ from sklearn.datasets import make_classification, make_regression
 
 from benchmarks.case import timed
 from benchmarks.page import duration, fill, machine, markdown
-from helpers.book.cli import main as workbook
+from helpers.cli import main as workbook
 from helpers.data.answers import split_answers
 from helpers.data.images import load_images
 from helpers.data.quiz import read_quiz

@@ -28,7 +28,12 @@ def workbook():
     """Runs the command in a folder, as a user would."""
 
     def run(folder, *arguments, **environment):
-        command = [sys.executable, "-m", "helpers.book.cli", *map(str, arguments)]
+        module = (
+            "helpers.book.cli"
+            if Path(environment.get("PYTHONPATH", ""), "helpers/book/cli.py").exists()
+            else "helpers.cli"
+        )
+        command = [sys.executable, "-m", module, *map(str, arguments)]
         return subprocess.run(
             command, cwd=folder, env=os.environ | environment, capture_output=True, errors="replace", timeout=900
         )

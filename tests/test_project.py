@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import tomllib
+from collections import defaultdict
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -20,24 +21,30 @@ from helpers.book.outputs import PUBLISHED
 from helpers.data import cells
 
 ROOT = Path(__file__).parents[1]
-MAY_IMPORT = {
-    "data": set(),
-    "models": set(),
-    "evaluation": {"data", "models"},
-    "display": {"data", "models", "evaluation"},
-    "book": {"data", "models", "evaluation", "display"},
-}
+LAYERS = ["data", "models", "evaluation", "display", "lessons", "report", "book", "course", "cli"]
+MODULES = sorted((ROOT / "helpers").rglob("*.py"))
 
 
-@pytest.mark.parametrize("layer", MAY_IMPORT)
-def test_layers_import_one_way(layer):
-    for path in (ROOT / "helpers" / layer).rglob("*.py"):
+def test_layers_import_one_way():
+    for path in set(MODULES) - {ROOT / "helpers/__init__.py"}:
+        layer = path.relative_to(ROOT / "helpers").parts[0].removesuffix(".py")
+        allowed = ["models"] if layer == "models" else LAYERS[: LAYERS.index(layer) + 1]
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 assert not getattr(node, "level", 0), path
                 for name in node.names:
                     parts = f"{getattr(node, 'module', '')}.{name.name}".strip(".").split(".")
-                    assert parts[0] != "helpers" or parts[1] in MAY_IMPORT[layer] | {layer}, path
+                    assert parts[0] != "helpers" or parts[1] in allowed, path
+
+
+def test_no_two_modules_define_one_public_name():
+    """An exercise is left out: it bears the name of the function that the student writes."""
+    owners = defaultdict(set)
+    for path in (path for path in MODULES if path.name != "exercises.py"):
+        for statement in ast.parse(path.read_text("utf-8")).body:
+            for name in cells.defined(statement):
+                owners[name].add(path.relative_to(ROOT).as_posix())
+    assert {name: paths for name, paths in owners.items() if len(paths) > 1 and name[0] != "_"} == {}
 
 
 @pytest.mark.parametrize(
@@ -45,7 +52,7 @@ def test_layers_import_one_way(layer):
     [
         ("models.knn models.irt models.gp models.svm models.lasso models.cnn", "torch cvxopt matplotlib"),
         ("models.cnn", "numba"),
-        ("book.cli", "numpy"),
+        ("cli", "numpy"),
     ],
 )
 def test_a_family_loads_no_other_familys_dependency(modules, unwanted):

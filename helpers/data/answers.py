@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -53,6 +53,18 @@ def split_answers(table: pd.DataFrame, held_out: tuple[float, float], seed: int 
     table = table.sort_values(["student", "question"]).sample(frac=1, random_state=seed)
     valid, test = (round(share * len(table)) for share in held_out)
     return Split.of(table[valid + test :]), Split.of(table[:valid]), Split.of(table[valid : valid + test])
+
+
+def as_matrix(train: Split, *others: Split) -> tuple[Any, ...]:
+    """Students × questions, with the training marks and NaN elsewhere; then each other split's rows and columns."""
+    pairs = pd.concat([split.X for split in (train, *others)])
+    rows, columns = (pd.factorize(pairs[name], sort=True)[0] for name in ("student", "question"))
+    ends = np.cumsum([len(split.y) for split in (train, *others)])[:-1]
+    known, *places = zip(np.split(rows, ends), np.split(columns, ends), strict=True)
+    total, count = np.zeros((2, rows.max() + 1, columns.max() + 1))
+    np.add.at(total, known, train.y)
+    np.add.at(count, known, 1)
+    return np.asfortranarray(total / np.where(count > 0, count, np.nan)), *places
 
 
 def stand_in() -> AnswerSet:

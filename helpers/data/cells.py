@@ -59,7 +59,7 @@ def code_marks(notebook: Notebook) -> str:
     return " ".join(code_mark(source(cell)) for cell in code)
 
 
-def _statements(cell: Cell) -> list[ast.stmt]:
+def statements(cell: Cell) -> list[ast.stmt]:
     """A cell with a syntax error has none: running it will say what is wrong."""
     from IPython.core.inputtransformer2 import TransformerManager
 
@@ -81,11 +81,19 @@ def _assigned(target: ast.expr, value: ast.expr | None) -> Iterator[tuple[str, A
             yield from _assigned(name, part)
 
 
+def defined(statement: ast.stmt) -> list[str]:
+    """The names that a `def`, a `class` or an assignment gives."""
+    if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        return [statement.name]
+    targets = [statement.target] if isinstance(statement, ast.AnnAssign) else getattr(statement, "targets", [])
+    return [name for target in targets for name, _ in _assigned(target, None)]
+
+
 def parameters(notebook: Notebook) -> dict[str, Any]:
     """The names that the `parameters` cell assigns, with their values; `...` where a value is computed."""
     found: dict[str, Any] = {}
     for cell in notebook["cells"]:
-        for line in _statements(cell) if sets_parameters(cell) else []:
+        for line in statements(cell) if sets_parameters(cell) else []:
             if isinstance(line, ast.Assign | ast.AnnAssign):
                 for target in line.targets if isinstance(line, ast.Assign) else [line.target]:
                     found.update(_assigned(target, line.value))
@@ -99,7 +107,7 @@ def outputs(notebook: Notebook) -> list[str]:
     """
     names = []
     for cell in working(notebook):
-        for call in (node for line in _statements(cell) for node in ast.walk(line) if isinstance(node, ast.Call)):
+        for call in (node for line in statements(cell) for node in ast.walk(line) if isinstance(node, ast.Call)):
             method = getattr(call.func, "attr", getattr(call.func, "id", ""))
             names += {"record": ["results.csv"], "save_predictions": ["results.csv"]}.get(method, [])
             names += REPORT_FILES * (method == "write_report")

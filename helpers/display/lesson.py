@@ -83,10 +83,13 @@ class Lesson:
         if self.default_data:
             self.say(text)
 
-    def claim(self, holds: Any, text: str) -> None:
-        """Prose about a full run on the default data, which `holds` confirms. It is left out of other runs."""
+    def claim(self, holds: Any, text: str | Callable[[], str]) -> None:
+        """Prose about a full run on the default data, which `holds` confirms. It is left out of other runs.
+
+        Either may be a function of no arguments, if on other data it could not even be worked out.
+        """
         if self.standard:
-            self._verdict(holds, text, "")
+            self._verdict(holds() if callable(holds) else holds, text() if callable(text) else text, "")
 
     def check(self, holds: Any, text: str) -> None:
         """A test of the code that must pass on any data."""

@@ -5,7 +5,7 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
-from helpers.models.response import Matrix
+from helpers.models import Matrix
 
 RANK = 100
 

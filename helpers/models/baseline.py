@@ -5,7 +5,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
-from helpers.models.response import Answers, Index, ResponseModel, Vector
+from helpers.models import Index, Vector
+from helpers.models.response import Answers, ResponseModel
 from helpers.models.validation import require_choice
 
 

@@ -1,19 +1,19 @@
-"""How the solvers' loops are compiled, and the two loops that they all use."""
+"""Compile plain functions from outside, so that an algorithm's own text needs no decorator."""
 
 import hashlib
 import inspect
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numba
-import numpy as np
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.extending import register_jitable
 
-Vector: TypeAlias = np.ndarray
-Matrix: TypeAlias = np.ndarray
-Indices: TypeAlias = np.ndarray
+# Sums may be reordered, which lets the processor do several terms at once. Infinity and NaN keep their meaning.
+OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
 
 
 class Cache(FunctionCache):
@@ -29,25 +29,17 @@ class Cache(FunctionCache):
         return suppress(OSError)  # a full disk or a locked folder costs only the time to compile again
 
 
+@cache
+def _let_compiled_code_call(function: Callable[..., Any]) -> None:
+    register_jitable(**OPTIONS)(function)
+    for called in filter(inspect.isfunction, inspect.getclosurevars(function).globals.values()):
+        _let_compiled_code_call(called)
+
+
 def compiled(function: Callable[..., Any]) -> Any:
-    """Sums may be reordered, which lets the processor do several terms at once. Infinities keep their meaning."""
-    result: Any = numba.njit(nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})(function)
+    """`function` as machine code, with the plain functions that it calls by name. They still run in Python too."""
+    _let_compiled_code_call(function)
+    result: Any = numba.njit(nogil=True, **OPTIONS)(function)
     with suppress(RuntimeError, OSError):  # there is no folder that it may write to
         result._cache = Cache(function)
     return result
-
-
-@compiled
-def dot(a: Vector, b: Vector) -> float:
-    """a · b, without the cost of a call to BLAS."""
-    total = 0.0
-    for t in range(len(a)):
-        total += a[t] * b[t]
-    return total
-
-
-@compiled
-def subtract(target: Vector, scale: float, source: Vector) -> None:
-    """target −= scale · source, without a temporary array."""
-    for t in range(len(target)):
-        target[t] -= scale * source[t]

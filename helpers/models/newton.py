@@ -10,7 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from helpers.models.compiled import Indices, Matrix, Vector, compiled, dot, subtract
+from helpers.models import Index, Matrix, Vector
+from helpers.models.compiled import compiled
+from helpers.models.primitives import dot, subtract
 
 RIDGE = 1e-13  # share of the diagonal added to it, so that a singular matrix still has a factor
 
@@ -19,8 +21,8 @@ class Factor(NamedTuple):
     """Upper triangular R with RᵀR = H[free][:, free], where free = members[: size[0]]."""
 
     R: Matrix
-    members: Indices
-    size: Indices
+    members: Index
+    size: Index
     scratch: Matrix
 
 

@@ -10,9 +10,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-Vector = NDArray[np.floating]
-Matrix = NDArray[np.floating]
-Index = NDArray[np.integer]
+from helpers.models import Index, Matrix, Vector
 
 UNSEEN = -1  # so `np.append(values, prior)[index]` gives an unseen id the prior
 

@@ -7,12 +7,11 @@ import math
 from typing import Any, SupportsFloat
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import validate_data
 
-Matrix = NDArray[np.float64]
+from helpers.models import Matrix
 
 
 def require_number(name: str, value: Any, *, zero: bool = False, infinite: bool = False) -> None:

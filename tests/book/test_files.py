@@ -12,7 +12,7 @@ import nbformat
 import psutil
 import pytest
 
-from helpers.book.cli import main
+from helpers.cli import main
 from helpers.data.owned import contents
 from helpers.data.simulate import simulate_class
 
@@ -86,7 +86,7 @@ def test_an_edited_output_is_the_users_but_git_may_put_back_a_published_one(tiny
 
 def test_a_second_run_is_refused_and_a_killed_one_holds_no_lock(tiny_book, tmp_path, workbook):
     tiny_book("01_a", SAVE, "import time; time.sleep(600 * loud)")
-    first = subprocess.Popen([sys.executable, "-m", "helpers.book.cli", "run"], cwd=tmp_path)
+    first = subprocess.Popen([sys.executable, "-m", "helpers.cli", "run"], cwd=tmp_path)
     while not (tmp_path / "ran").exists():
         assert first.poll() is None
         time.sleep(0.1)

@@ -9,10 +9,7 @@ import shutil
 
 import nbformat
 import pytest
-from nbformat.v4 import new_code_cell as code
-from nbformat.v4 import new_markdown_cell as text
-from nbformat.v4 import new_notebook
-from nbformat.v4 import new_raw_cell as raw
+from nbformat.v4 import new_code_cell as code, new_markdown_cell as text, new_notebook, new_raw_cell as raw
 from PIL import Image
 from playwright.sync_api import sync_playwright
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from helpers.book.cli import main
+from helpers.cli import main
 from helpers.evaluation.class_report import simulated_quiz
 
 FILES = ["questions.csv", "report.html", "students.csv"]

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from helpers.book import notebooks
-from helpers.book.cli import main
+from helpers.cli import main
 from helpers.data.owned import Folder
 
 RECORD = "lesson.record('model', 'test', 'accuracy', 0.5 + 0.25 * loud + sum(ks))"
@@ -103,7 +103,7 @@ def test_ctrl_c_stops_the_kernels_and_keeps_the_figures(tiny_book, tmp_path):
     Folder(tmp_path / "figures/a").write({"results.csv": b"last good"})
     before = contents(tmp_path)
     start = "import signal; signal.signal(2, signal.default_int_handler)"  # a background shell ignores SIGINT
-    start += "; from helpers.book.cli import main; raise SystemExit(main())"
+    start += "; from helpers.cli import main; raise SystemExit(main())"
     run = subprocess.Popen(
         [sys.executable, "-c", start, "run", "--jobs", "1"], cwd=tmp_path, stderr=subprocess.PIPE, text=True
     )

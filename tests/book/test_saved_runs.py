@@ -8,7 +8,7 @@ import pytest
 from nbclient import NotebookClient
 
 from helpers.book import notebooks
-from helpers.book.cli import main
+from helpers.cli import main
 from helpers.data.cells import code_mark
 from helpers.data.simulate import simulate_class
 

@@ -2,8 +2,7 @@ import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
 
-from helpers.display import lesson as module
-from helpers.display import style
+from helpers.display import lesson as module, style
 from helpers.display.lesson import Lesson
 from helpers.display.text import in_markdown, in_plot
 from helpers.evaluation import runs

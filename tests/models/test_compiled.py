@@ -10,7 +10,8 @@ import pytest
 
 import helpers
 
-CALLER = """from helpers.models.compiled import compiled, dot
+CALLER = """from helpers.models.compiled import compiled
+from helpers.models.primitives import dot
 from helpers.models.mine.inner import half
 
 @compiled
@@ -23,9 +24,9 @@ RUN = "import numpy as np; from helpers.models.mine.outer import outer as f; pri
 @pytest.fixture
 def models(tmp_path):
     (mine := tmp_path / "helpers/models/mine").mkdir(parents=True)
-    for name in ("__init__.py", "models/__init__.py", "models/compiled.py"):
+    for name in ("__init__.py", "models/__init__.py", "models/compiled.py", "models/primitives.py"):
         shutil.copy(Path(helpers.__file__).parent / name, tmp_path / "helpers" / name)
-    (mine / "inner.py").write_text("from helpers.models.compiled import compiled\n@compiled\ndef half(x): return x / 2")
+    (mine / "inner.py").write_text("def half(x): return x / 2")
     (mine / "outer.py").write_text(CALLER)
     return mine.parent
 
@@ -39,7 +40,7 @@ def run(models, **environment):
 
 def test_an_edit_to_a_function_that_another_file_calls_takes_effect(models):
     assert [run(models), run(models)] == [(4, False), (4, True)]
-    for name, old, new, result in [("mine/inner.py", "/ 2", "/ 4", 2), ("compiled.py", "total += ", "total -= ", -2)]:
+    for name, old, new, result in [("mine/inner.py", "/ 2", "/ 4", 2), ("primitives.py", "total += ", "total -= ", -2)]:
         (models / name).write_text((models / name).read_text("utf-8").replace(old, new), "utf-8")
         assert run(models) == (result, False)
 

@@ -67,3 +67,11 @@ def test_twenty_thousand_students_need_no_square_matrix():
 @pytest.mark.parametrize("settings", [{"k": 11}, {"k": 26, "by": "item"}])
 def test_eedi(eedi, settings):
     assert KNN(**settings).fit(*eedi.train).score(*eedi.test) == pytest.approx(0.684, abs=0.003)
+
+
+@pytest.mark.parametrize("cells", [1, 150, 700])
+def test_blocks_change_nothing(monkeypatch, cells):
+    quiz, every = simulate_class(40, 30, answered=0.3), np.argwhere(np.ones((40, 30)))
+    whole = KNN(3).fit(quiz.X, quiz.y).predict_proba(every)
+    monkeypatch.setattr("helpers.models.knn.blocks.CELLS", cells)
+    assert np.array_equal(KNN(3).fit(quiz.X, quiz.y).predict_proba(every), whole)

@@ -10,13 +10,14 @@ from numpy.typing import ArrayLike
 from scipy.special import expit
 from sklearn.utils import check_random_state
 
+from helpers.models import Index, Vector
 from helpers.models.autoencoder.blocks import blocks
 from helpers.models.autoencoder.extras import irt_values, metadata_features
 from helpers.models.autoencoder.network import Network, learn
 from helpers.models.autoencoder.readout import Readout
 from helpers.models.autoencoder.settings import require_room, require_stable
 from helpers.models.progress import progress
-from helpers.models.response import Answers, Index, ResponseModel, Vector, zeros_and_ones
+from helpers.models.response import Answers, ResponseModel, zeros_and_ones
 from helpers.models.validation import require_choice, require_count, require_number, require_share
 
 OPTIMISERS: dict[str, Any] = {"sgd": torch.optim.SGD, "adam": torch.optim.Adam}

@@ -8,13 +8,14 @@ import pandas as pd
 import torch
 from sklearn.utils import check_random_state
 
+from helpers.models import Index, Vector
 from helpers.models.autoencoder.blocks import blocks
 from helpers.models.autoencoder.denoiser import PENALTIES, Denoiser, chance, hidden_loss
 from helpers.models.autoencoder.quizzes import places
 from helpers.models.autoencoder.readout import Readout
 from helpers.models.autoencoder.settings import require_room, require_stable
 from helpers.models.progress import progress
-from helpers.models.response import Answers, Index, ResponseModel, Vector
+from helpers.models.response import Answers, ResponseModel
 from helpers.models.validation import require_count, require_number, require_share
 
 FEWEST_STEPS = 300  # for `epochs="auto"`: a short quiz is a single block

@@ -3,8 +3,8 @@
 from scipy import sparse
 from sklearn.kernel_approximation import Nystroem
 
+from helpers.models import Matrix
 from helpers.models.audience import audience, leading
-from helpers.models.response import Matrix
 
 SHARPNESS = 2.8
 

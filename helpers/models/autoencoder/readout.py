@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from torch import Tensor
 
-from helpers.models.response import Index, Matrix, Vector
+from helpers.models import Index, Matrix, Vector
 
 
 def with_average(values: Tensor) -> Matrix:

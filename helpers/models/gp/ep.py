@@ -9,8 +9,8 @@ from scipy.linalg import LinAlgError
 from scipy.linalg.lapack import get_lapack_funcs
 from scipy.special import ndtr
 
+from helpers.models import Matrix, Vector
 from helpers.models.compiled import compiled
-from helpers.models.response import Matrix, Vector
 
 LEAST_CURVATURE = 2e-3  # a lucky guess can have negative curvature, which no Gaussian observation has
 

@@ -9,11 +9,12 @@ import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
+from helpers.models import Index, Matrix, Vector
 from helpers.models.gp import ep, kernels
 from helpers.models.gp.terms import Functions, Term
 from helpers.models.memory import require_memory
 from helpers.models.progress import progress
-from helpers.models.response import UNSEEN, Answers, Index, Matrix, ResponseModel, Vector, look_up, zeros_and_ones
+from helpers.models.response import UNSEEN, Answers, ResponseModel, look_up, zeros_and_ones
 from helpers.models.validation import require_choice, require_count, require_number
 
 TERMS = ("guessing", "slopes", "quizzes", "spread")

@@ -6,8 +6,9 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
 
+from helpers.models import Matrix, Vector
 from helpers.models.audience import audience
-from helpers.models.response import Answers, Matrix, Vector
+from helpers.models.response import Answers
 
 # These were chosen by cross-validation on the Eedi training answers.
 BUSY_DISCOUNT = 0.3

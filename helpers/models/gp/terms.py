@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.optimize import nnls
 
+from helpers.models import Index, Matrix, Vector
 from helpers.models.compiled import compiled
 from helpers.models.gp import ep
-from helpers.models.response import UNSEEN, Index, Matrix, Vector
+from helpers.models.response import UNSEEN
 
 DAMPING = 0.75  # the share of each proposed change that is made
 LEAST_VARIANCE = 1e-4

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from helpers.models import Index, Matrix, Vector
 from helpers.models.compiled import compiled
-from helpers.models.response import Answers, Index, Matrix, Vector
+from helpers.models.response import Answers
 
 SLOPE, INTERCEPT, GUESS = range(3)
 REACH = 5.0  # the grid covers this many standard deviations each way

@@ -8,12 +8,13 @@ import numpy as np
 from scipy.special import expit
 from sklearn.utils import gen_batches
 
-from helpers.models.compiled import compiled, dot
+from helpers.models import Index, Matrix, Vector
+from helpers.models.compiled import compiled
 from helpers.models.irt import em
 from helpers.models.irt.em import GUESS, INTERCEPT, SLOPE
 from helpers.models.irt.fitting import Setting
 from helpers.models.irt.prior import TYPICAL_SD
-from helpers.models.response import Index, Matrix, Vector
+from helpers.models.primitives import dot
 
 MOST_COUPLED = 300  # with more questions, the matrix over all pairs of them is not formed
 

@@ -9,6 +9,7 @@ from scipy.special import expit, softmax
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted
 
+from helpers.models import Index, Matrix, Vector
 from helpers.models.irt import em
 from helpers.models.irt.em import GUESS, INTERCEPT, SLOPE
 from helpers.models.irt.errors import averaged, covariances
@@ -17,18 +18,7 @@ from helpers.models.irt.forms import Forms
 from helpers.models.irt.groups import linked_groups
 from helpers.models.irt.prior import Prior
 from helpers.models.memory import require_memory
-from helpers.models.response import (
-    UNSEEN,
-    Answers,
-    Index,
-    Matrix,
-    ResponseModel,
-    Vector,
-    id_columns,
-    look_up,
-    number,
-    zeros_and_ones,
-)
+from helpers.models.response import UNSEEN, Answers, ResponseModel, id_columns, look_up, number, zeros_and_ones
 from helpers.models.validation import require_choice, require_count, require_number
 
 

@@ -8,12 +8,12 @@ import numpy as np
 from scipy.special import expit, logit
 from sklearn.exceptions import ConvergenceWarning
 
+from helpers.models import Matrix, Vector
 from helpers.models.irt import em
 from helpers.models.irt.em import GUESS, INTERCEPT, SLOPE
 from helpers.models.irt.forms import Forms
 from helpers.models.irt.prior import FLAT_SD, TYPICAL_MEAN, TYPICAL_SD, Prior
 from helpers.models.progress import progress
-from helpers.models.response import Matrix, Vector
 
 
 @dataclass(frozen=True)

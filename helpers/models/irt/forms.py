@@ -12,7 +12,8 @@ import numpy as np
 from scipy import sparse
 from scipy.special import entr, softmax
 
-from helpers.models.response import Answers, Index, Matrix, Vector
+from helpers.models import Index, Matrix, Vector
+from helpers.models.response import Answers
 
 MOST = 10  # forms. With more, as when each student sits a few of many quizzes, the students are one group
 FEWEST = 5  # students on a form

@@ -6,7 +6,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from helpers.models.response import Answers, Index
+from helpers.models import Index
+from helpers.models.response import Answers
 
 
 def linked_groups(answers: Answers) -> Index:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from helpers.models import Matrix, Vector
 from helpers.models.irt.em import SLOPE
-from helpers.models.response import Matrix, Vector
 
 # A typical quiz, in (a, d, g). It counts for a few questions, so it matters only where there are few.
 TYPICAL_MEAN = np.array([1.1, 0.0, -1.7])

@@ -11,10 +11,11 @@ from numpy.typing import ArrayLike
 from scipy.special import expit, log_expit
 from sklearn.exceptions import ConvergenceWarning
 
+from helpers.models import Index, Vector
 from helpers.models.compiled import compiled
 from helpers.models.irt.groups import linked_groups
 from helpers.models.progress import progress
-from helpers.models.response import Index, ResponseModel, Vector, zeros_and_ones
+from helpers.models.response import ResponseModel, zeros_and_ones
 from helpers.models.validation import require_count, require_number
 
 RECORDS = 100  # points on the learning curve

@@ -8,8 +8,10 @@ import math
 
 import numpy as np
 
-from helpers.models.compiled import Indices, Matrix, Vector, compiled, dot, subtract
+from helpers.models import Index, Matrix, Vector
+from helpers.models.compiled import compiled
 from helpers.models.newton import Factor, newton
+from helpers.models.primitives import dot, subtract
 
 ROUNDING = 1e-14  # the share of ‖y‖²/n below which a gap cannot be measured
 
@@ -84,7 +86,7 @@ def descend(
     scratch: Matrix,
     weights: Matrix,
     correlations: Matrix,
-    sweeps: Indices,
+    sweeps: Index,
     history: Vector,
 ) -> None:
     """For each α, start from the last one's weights and sweep until the duality gap is within its `allowance`.

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
 
-from helpers.models.compiled import Matrix, Vector
+from helpers.models import Matrix, Vector
 from helpers.models.lasso.descent import ROUNDING
 from helpers.models.lasso.gram import Gram
 from helpers.models.lasso.working_set import Path, solve_path

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from helpers.models.compiled import Indices, Matrix, Vector, compiled
+from helpers.models import Index, Matrix, Vector
+from helpers.models.compiled import compiled
 from helpers.models.memory import require_memory
 from helpers.models.newton import empty_factor
 from helpers.models.validation import require_finite
@@ -12,7 +13,7 @@ BAND = 64  # rows
 
 
 @compiled
-def copy_centred(X: Matrix, mean: Vector, columns: Indices, out: Matrix, band: int) -> None:
+def copy_centred(X: Matrix, mean: Vector, columns: Index, out: Matrix, band: int) -> None:
     """out = (X − mean)[:, columns].T, a band of rows at a time, so that each is fetched from memory once."""
     for top in range(0, len(X), band):
         rows = X[top : top + band]
@@ -31,7 +32,7 @@ class Gram:
     def __init__(self, X: Matrix, mean: Vector, y: Vector) -> None:
         self.X, self.mean, self.y, self.y_square = X, mean, y, y @ y / len(y)
         self.factor = NO_FACTOR
-        self.members: Indices = np.empty(0, np.intp)
+        self.members: Index = np.empty(0, np.intp)
         self.c, self.G, self.Z = np.empty(0), np.empty((0, 0)), np.empty((0, len(y)))
 
     def add_all(self) -> None:
@@ -55,7 +56,7 @@ class Gram:
         self.members, self.factor = np.arange(p), empty_factor(p)
         self.G = np.divide(centred.T @ centred, n, dtype=np.float64)
 
-    def add(self, columns: Indices) -> None:
+    def add(self, columns: Index) -> None:
         """Bring in these columns, computing only the products that are new."""
         n, p = self.X.shape
         old, size = len(self.members), len(self.members) + len(columns)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from helpers.models.compiled import Indices, Matrix, Vector, compiled
+from helpers.models import Index, Matrix, Vector
+from helpers.models.compiled import compiled
 from helpers.models.lasso.descent import allowance, descend, duality_gap
 from helpers.models.lasso.gram import Gram
 from helpers.models.progress import progress
@@ -27,7 +28,7 @@ class Path(NamedTuple):
     weights: Matrix
     gaps: Vector
     allowed: Vector
-    sweeps: Indices
+    sweeps: Index
     history: Vector
 
     @classmethod
@@ -62,7 +63,7 @@ def solve_in_play(gram: Gram, path: Path, w: Vector, correlation: Vector, tol: f
     return weights, correlations
 
 
-def newcomers(urge: Vector, alpha: float, most: int) -> Indices:
+def newcomers(urge: Vector, alpha: float, most: int) -> Index:
     """The columns whose correlation comes near α or passes it; of more than `most`, the strongest."""
     columns = (urge > NEAR * alpha).nonzero()[0]
     return np.sort(columns[(-urge[columns]).argpartition(most)[:most]]) if len(columns) > most else columns

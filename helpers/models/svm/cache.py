@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from helpers.models.compiled import Indices, Matrix, Vector, compiled, subtract
+from helpers.models import Index, Matrix, Vector
+from helpers.models.compiled import compiled
+from helpers.models.primitives import subtract
 from helpers.models.svm.kernels import Kernel, Points
 
 
 @compiled
-def gather(store: Matrix, slots: Indices, columns: Indices, block: Matrix) -> None:
+def gather(store: Matrix, slots: Index, columns: Index, block: Matrix) -> None:
     """block = store[slots][:, columns], without copying whole rows."""
     for a in range(len(slots)):
         row = store[slots[a]]
@@ -16,7 +18,7 @@ def gather(store: Matrix, slots: Indices, columns: Indices, block: Matrix) -> No
 
 
 @compiled
-def subtract_rows(r: Vector, change: Vector, store: Matrix, slots: Indices) -> None:
+def subtract_rows(r: Vector, change: Vector, store: Matrix, slots: Index) -> None:
     """r −= change @ store[slots], reading only the rows that matter."""
     for a in range(len(slots)):
         if change[a] != 0:
@@ -42,7 +44,7 @@ class RowCache:
         """Whether any row has had to give way."""
         return self.computed > self.capacity
 
-    def fetch(self, rows: Indices) -> Indices:
+    def fetch(self, rows: Index) -> Index:
         """Where in the store these rows are, after computing those that it lacks."""
         slots = self.slot_of[rows]
         self.clock += 1
@@ -65,12 +67,12 @@ class RowCache:
         """All of K, in place of the cache, which must have room for it. Symmetry halves the work."""
         return self.kernel(self.points, self.points, self.store)
 
-    def block(self, rows: Indices) -> Matrix:
+    def block(self, rows: Index) -> Matrix:
         """K among these rows."""
         K = np.empty((len(rows), len(rows)))
         gather(self.store, self.fetch(rows), rows, K)
         return K
 
-    def update(self, r: Vector, rows: Indices, change: Vector) -> None:
+    def update(self, r: Vector, rows: Index, change: Vector) -> None:
         """Keep r = y − Ku true, after u has changed on the rows of the last block."""
         subtract_rows(r, change, self.store, self.slot_of[rows])

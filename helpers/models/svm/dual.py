@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from helpers.models.compiled import Indices, Matrix, Vector
+from helpers.models import Index, Matrix, Vector
 from helpers.models.newton import empty_factor, newton
 from helpers.models.svm.smo import extremes, smo
 
@@ -23,7 +23,7 @@ class Dual(NamedTuple):
         high = np.maximum(C * y, 0.0)
         return cls(np.zeros(len(y)), y.copy(), high - C, high)
 
-    def part(self, rows: Indices) -> "Dual":
+    def part(self, rows: Index) -> "Dual":
         """A copy of the problem in these variables, with the others held still."""
         return Dual(self.u[rows], self.r[rows], self.low[rows], self.high[rows])
 
@@ -54,7 +54,7 @@ class Search:
             )
 
 
-def leap(K: Matrix, dual: Dual, free: Indices) -> None:
+def leap(K: Matrix, dual: Dual, free: Index) -> None:
     """Move all the free variables at once, by Newton's step."""
     rows = K[free].astype(np.float64, copy=False)
     part = dual.part(free)

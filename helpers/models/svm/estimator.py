@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.multiclass import check_classification_targets
 
-from helpers.models.compiled import Matrix, Vector
+from helpers.models import Matrix, Vector
 from helpers.models.memory import require_memory
 from helpers.models.progress import progress
 from helpers.models.svm.dual import Dual, Search, solve_block

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from helpers.models.compiled import Matrix, Vector, compiled
+from helpers.models import Matrix, Vector
+from helpers.models.compiled import compiled
 
 TILE = 2**16  # kernel values worked on at a time, so that they stay in the processor's cache
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from helpers.models.compiled import Matrix, compiled
+from helpers.models import Matrix
+from helpers.models.compiled import compiled
 
 
 @compiled

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from helpers.models.compiled import Matrix, Vector
+from helpers.models import Matrix, Vector
 from helpers.models.svm.dual import Dual
 
 

@@ -7,7 +7,8 @@ The choice of pair is that of Fan, Chen and Lin (2005).
 
 import numpy as np
 
-from helpers.models.compiled import Matrix, Vector, compiled
+from helpers.models import Matrix, Vector
+from helpers.models.compiled import compiled
 from helpers.models.svm.ranking import index_of, ranked
 
 

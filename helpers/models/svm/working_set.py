@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from helpers.models.compiled import Indices, Matrix, Vector, compiled
+from helpers.models import Index, Matrix, Vector
+from helpers.models.compiled import compiled
 from helpers.models.progress import progress
 from helpers.models.svm.cache import RowCache
 from helpers.models.svm.dual import Dual, Search, solve_block
@@ -22,18 +23,18 @@ class LinearRows:
     def __init__(self, X: Matrix) -> None:
         self.X, self.capacity = X, len(X)
 
-    def block(self, rows: Indices) -> Matrix:
+    def block(self, rows: Index) -> Matrix:
         """K among these rows."""
         return self.X[rows] @ self.X[rows].T
 
-    def update(self, r: Vector, rows: Indices, change: Vector) -> None:
+    def update(self, r: Vector, rows: Index, change: Vector) -> None:
         """Keep r = y − Ku true, after u has changed on these rows."""
         r -= self.X @ (change @ self.X[rows])
 
 
 @compiled
 def next_working_set(
-    u: Vector, r: Vector, low: Vector, high: Vector, joined: Indices, turn: int, room: int, fresh: int, rows: Indices
+    u: Vector, r: Vector, low: Vector, high: Vector, joined: Index, turn: int, room: int, fresh: int, rows: Index
 ) -> int:
     """Write the set to `rows` and return its size. `joined` is the turn in which a member joined, else 0.
 
@@ -64,7 +65,7 @@ def next_working_set(
     return size
 
 
-def unsettled(dual: Dual) -> Indices:
+def unsettled(dual: Dual) -> Index:
     """The variables in some pair that gains by moving. The others are pressed against a wall of the box."""
     u, r, low, high = dual
     _, top, bottom = extremes(*dual)

@@ -5,7 +5,7 @@ from numpy import array
 from numpy.linalg import solve
 from scipy.special import ndtr
 
-from helpers.display.exercises import Exercise
+from helpers.display.checker import Exercise
 from helpers.models.gp import ep
 
 posterior_mean = Exercise(

@@ -2,10 +2,8 @@
 
 import numpy as np
 from numpy import array, nan, nansum
-from sklearn.metrics.pairwise import nan_euclidean_distances
 
-from helpers.display.exercises import Exercise
-from helpers.models.knn import vote
+from helpers.display.checker import Exercise
 
 distance = Exercise(
     cases=[
@@ -13,7 +11,7 @@ distance = Exercise(
         (array([0, 0, 1, nan]), array([1, 1, 1, 0])),
         (array([1, nan, 1, 0]), array([1, 0, nan, 0])),
     ],
-    right=lambda a, b: nan_euclidean_distances([a], [b], squared=True)[0, 0] / len(a),
+    right=lambda a, b: np.nanmean(abs(a - b)),
     mistakes={
         "That counts the disagreements. Divide by the number of common questions.": lambda a, b: nansum(abs(a - b)),
         "Divide by the questions that both answered, not by all.": lambda a, b: nansum(abs(a - b)) / len(a),
@@ -32,9 +30,9 @@ weighted_vote = Exercise(
     ],
     right=lambda d, marks, k: np.average(marks, weights=(1 - d) * (d <= np.sort(d)[k - 1])),
     mistakes={
-        "That is the plain vote. Weight each donor by 1 − distance.": lambda d, marks, k: vote(
-            d, marks, k, np.sort(d)[k - 1]
-        ),
+        "That is the plain vote. Weight each donor by 1 − distance.": lambda d, marks, k: marks[
+            np.argsort(d)[:k]
+        ].mean(),
         "Only the k nearest donors vote.": lambda d, marks, k: np.average(marks, weights=1 - d),
         "The donors are not sorted: use `np.argsort`.": lambda d, marks, k: np.average(marks[:k], weights=1 - d[:k]),
         "Divide by the sum of the weights, not by k.": lambda d, marks, k: ((1 - d) * marks)[np.argsort(d)[:k]].mean(),

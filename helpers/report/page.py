@@ -10,9 +10,9 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from helpers.data.quiz import counted
-from helpers.display.report import picture, wording
 from helpers.evaluation.class_report import DOING_WELL, THETA, ClassReport
 from helpers.evaluation.class_report_flags import FEW, MISKEYED
+from helpers.report import picture, wording
 
 # A page stays readable; the spreadsheets always hold every row.
 MOST = SimpleNamespace(flagged=40, in_need=50, questions=200, students=2_500)
@@ -28,7 +28,7 @@ def _across(level: float) -> int:
 
 
 _TEMPLATES = Environment(
-    loader=PackageLoader("helpers.display.report"),
+    loader=PackageLoader("helpers.report"),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,

@@ -6,7 +6,7 @@ import signal
 import sys
 from pathlib import Path
 
-from helpers.book import report
+from helpers.report import command as report
 
 
 def _setting(text: str) -> tuple[str, str]:
@@ -57,8 +57,15 @@ def _publish(args: argparse.Namespace) -> int:
     return 0
 
 
+def _sync(args: argparse.Namespace) -> int:
+    from helpers.book.sync import sync_cells
+
+    print(sync_cells())
+    return 0
+
+
 def _init(args: argparse.Namespace) -> int:
-    from helpers.book.init import init
+    from helpers.course.init import init
 
     init(args.folder, solutions=not args.no_solutions)
     print(f"The workbook is in {args.folder}. From there, `jupyter lab notebooks` opens it and `workbook run` runs it.")
@@ -86,7 +93,7 @@ def parser() -> argparse.ArgumentParser:
 
     teacher = commands.add_parser("report", help="turn a quiz export into a report for its teacher")
     report.add_arguments(teacher)
-    teacher.set_defaults(action=report.run)
+    teacher.set_defaults(action=report.report_on_quiz)
 
     init = commands.add_parser("init", help="lay out a working copy of the workbook")
     init.add_argument("folder", type=Path, metavar="DIR")
@@ -104,6 +111,9 @@ def parser() -> argparse.ArgumentParser:
     publish = commands.add_parser("publish", help="put the last run's outputs into notebooks/, for a commit")
     publish.add_argument("--check", action="store_true", help="only say whether the run is fit to publish")
     publish.set_defaults(action=_publish)
+
+    sync = commands.add_parser("sync", help="copy each algorithm.py into its lesson's cells")
+    sync.set_defaults(action=_sync)
     return top
 
 

@@ -4,11 +4,11 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from helpers.display.report.wording import TOO_VAGUE, tags
 from helpers.display.style import BLUE, GREY, ORANGE
 from helpers.display.text import in_plot
 from helpers.evaluation.class_report import ClassReport
 from helpers.evaluation.class_report_flags import MISKEYED
+from helpers.report.wording import TOO_VAGUE, tags
 
 LEVELS = np.arange(-3, 3.1, 0.5)
 LINE = 34  # characters of question names that fit beside a level

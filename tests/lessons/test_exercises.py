@@ -8,16 +8,16 @@ import pytest
 from helpers.book import notebooks
 from helpers.data.cells import tagged
 from helpers.data.paths import SHIPPED
-from helpers.display.exercises import RIGHT, UNSOLVED, Exercise
+from helpers.display.checker import SOLVED, UNSOLVED, Exercise
 
-FAMILIES = ["knn", "irt", "autoencoder", "gp", "svm", "lasso", "cnn"]
+FAMILIES = sorted(path.parent.name for path in SHIPPED.glob("helpers/models/*/estimator.py"))
 CALL = re.compile(r"exercises\.(\w+)\.check\((\w+)\)")
 
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_exercises(family):
     cells = notebooks.read(notebooks.find(SHIPPED)[family]).cells
-    module = importlib.import_module(f"helpers.display.exercises.{family}")
+    module = importlib.import_module(f"helpers.lessons.{family}.exercises")
     code = "\n".join(cell.source for cell in cells if cell.cell_type == "code")
     scope = {}
     exec("\n".join(re.findall(r"^(?:import .*|from \S+ import (?:\([^)]*\)|.*))$", code, re.M)), scope)
@@ -34,7 +34,7 @@ def test_exercises(family):
         assert exercise.feedback(scope[call[2]]) == UNSOLVED
         assert tagged(following, "solution") and following.source.startswith("<details>")
         exec(re.search(r"```python\n(.*?)```", following.source, re.S)[1], scope)
-        assert exercise.feedback(scope[call[2]]) == RIGHT
+        assert exercise.feedback(scope[call[2]]) == SOLVED
         assert len(exercise.mistakes) >= 2
         for hint, mistake in exercise.mistakes.items():
             assert exercise.feedback(mistake).endswith(hint)

@@ -5,7 +5,7 @@ from numpy import array
 from scipy.special import expit
 from scipy.stats import bernoulli, norm
 
-from helpers.display.exercises import Exercise
+from helpers.display.checker import Exercise
 from helpers.models.irt.rasch import gradients
 
 beta_gradient = Exercise(

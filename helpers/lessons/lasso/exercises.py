@@ -4,7 +4,7 @@ import numpy as np
 from numpy import array
 from sklearn.linear_model import lars_path
 
-from helpers.display.exercises import Exercise
+from helpers.display.checker import Exercise
 from helpers.models.lasso import Lasso
 from helpers.models.lasso.descent import soft_threshold
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import array, nan, nan_to_num, nansum
 
-from helpers.display.exercises import Exercise
+from helpers.display.checker import Exercise
 
 objective = Exercise(
     cases=[

@@ -37,10 +37,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--encoding", default="", metavar="NAME", help="such as cp1250, if names come out garbled")
 
 
-def run(args: argparse.Namespace) -> int:
+def report_on_quiz(args: argparse.Namespace) -> int:
     from helpers.data.quiz import counted, read_quiz
-    from helpers.display.report.files import check_destination, write_report
     from helpers.evaluation.class_report import LIMITS, analyse
+    from helpers.report.files import check_destination, write_report
 
     check_destination(args.out, args.file)
     quiz = read_quiz(args.file, limits=LIMITS, **{name: getattr(args, name) for name in READER_OPTIONS})

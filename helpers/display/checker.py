@@ -1,9 +1,11 @@
-"""Exercises that check themselves. Each family's module holds one `Exercise` for each function to write.
+"""Exercises that check themselves. A lesson's `exercises.py` holds one `Exercise` for each function to write.
 
 In a notebook, a code cell defines the function with `...` as its body and ends with
 `exercises.NAME.check(FUNCTION)`; the next cell, tagged `solution`, defines the same function in a Python fence.
+Both files need only NumPy. A right answer is written out there, and never comes from code that a student may edit.
 """
 
+import builtins
 import copy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,9 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from helpers.display.lesson import show
-
-RIGHT = "**✓ Right** on every case."
+SOLVED = "**✓ Right** on every case."
 UNSOLVED = "**Not solved yet.** Replace `...` with code that returns the answer, and run the cell again."
 
 
@@ -59,7 +59,10 @@ class Exercise:
                     f"**✗ Not yet.** For `{', '.join(map(_brief, case))}` it gave `{_brief(result)}`, "
                     f"and should give `{_brief(wanted)}`." + (f"\n\n**Hint:** {hints[0]}" if hints else "")
                 )
-        return RIGHT
+        return SOLVED
 
     def check(self, attempt: Callable[..., Any]) -> None:
-        show(self.feedback(attempt))
+        if display := getattr(builtins, "display", None):  # a notebook's kernel provides it
+            display({"text/markdown": self.feedback(attempt)}, raw=True)
+        else:
+            print(self.feedback(attempt))

@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import hinge_loss
 from sklearn.metrics.pairwise import rbf_kernel
 
-from helpers.display.exercises import Exercise
+from helpers.display.checker import Exercise
 
 _X, _y = array([[0.0, 1.0], [2.0, 0.5], [1.0, 1.0], [3.0, 3.0]]), array([-1, -1, 1, 1])
 

@@ -6,10 +6,10 @@ import pandas as pd
 
 from helpers.data.cells import REPORT_FILES
 from helpers.data.owned import Folder, locked
-from helpers.display.report import wording
-from helpers.display.report.page import Page
 from helpers.display.text import as_csv
 from helpers.evaluation.class_report import ESTIMATES, ClassReport
+from helpers.report import wording
+from helpers.report.page import Page
 
 QUESTION_COLUMNS = ["answered", "correct", "share_correct", "correlation", *ESTIMATES, "flag", "reason"]
 

@@ -1,0 +1,1 @@
+"""Working copies of the workbook, for a student or a class."""

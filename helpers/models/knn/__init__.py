@@ -1,0 +1,3 @@
+from helpers.models.knn.estimator import KNN
+
+__all__ = ["KNN"]
