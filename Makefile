@@ -43,6 +43,7 @@ html: $(READY) ## Build the book without executing anything
 bench: $(READY) ## Time every solver against its peers, and rewrite docs/speed.md
 	$(PY) -m pip install -q -c constraints.txt -e ".[bench]"
 	$(PY) -m benchmarks.run
+	$(PY) -m benchmarks.accelerators
 
 scale: $(READY) ## Measure time and memory at ten times the usual size, and rewrite docs/scale.md
 	$(PY) -m benchmarks.scale

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 from sklearn.impute import KNNImputer
@@ -9,7 +10,7 @@ from sklearn.impute import KNNImputer
 from benchmarks.case import Case
 from benchmarks.classes import classes, matrix
 from helpers.data.answers import Split
-from helpers.models.knn import KNN
+from helpers.models.knn import KNN, algorithm, blocks
 
 KS = [1, 6, 11, 16, 21, 26]
 
@@ -35,3 +36,13 @@ def cases() -> Iterator[Case]:
             yield Case(
                 job, shape, runs, "best accuracy", lambda p, y=valid.y: ((p.T >= 0.5) == y).mean(axis=1).max(), 3
             )
+
+
+def switches() -> Iterator[tuple]:
+    shape, train, valid = next(classes())
+    yield (
+        "compiling",
+        shape,
+        partial(ours, train, valid, ["user"], [11]),
+        lambda: patch.object(blocks, "_fill", algorithm.fill),
+    )

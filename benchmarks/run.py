@@ -19,11 +19,23 @@ import pandas as pd
 
 from benchmarks.case import measure, timed
 from benchmarks.page import DOCS, duration, fill, machine, markdown
+from helpers.data.paths import SHIPPED
+from helpers.display.catalogue import lessons_in
 
-FAMILIES = ["knn", "irt", "autoencoder", "svm", "lasso", "cnn"]
-COMPILED = ["knn", "irt", "svm", "lasso"]
 RESULTS = Path(__file__).with_name("results")
 PACKAGES = ["numpy", "numba", "torch", "scikit-learn", "scikit-learn-intelex", "celer", "skglm", "mirt", "girth"]
+
+
+def families_with(function: str) -> list[str]:
+    """In the book's order, the lessons whose file here defines this function."""
+    files = {name: Path(__file__).with_name(f"{name}.py") for name in lessons_in(SHIPPED / "notebooks")}
+    return [name for name, file in files.items() if file.exists() and f"def {function}(" in file.read_text("utf-8")]
+
+
+def is_compiled(family: str) -> bool:
+    return any(
+        "import compiled" in file.read_text("utf-8") for file in (SHIPPED / "helpers/models" / family).glob("*.py")
+    )
 
 
 def in_new_process(work: Callable[[str], Any], family: str) -> Any:
@@ -107,7 +119,7 @@ def plot(fastest: pd.DataFrame) -> None:
 
 
 def write_page() -> None:
-    table = ratios(pd.concat([pd.read_csv(RESULTS / f"{family}.csv") for family in FAMILIES]))
+    table = ratios(pd.concat([pd.read_csv(RESULTS / f"{family}.csv") for family in families_with("cases")]))
     fastest = table.loc[table.groupby(["job", "shape"], sort=False)["ratio"].idxmin()]
     by_job = fastest.groupby("job", sort=False)["ratio"]
     summary = {
@@ -131,10 +143,11 @@ def main(families: list[str]) -> None:
     RESULTS.mkdir(exist_ok=True)
     for family in families:
         in_new_process(time_family, family).to_csv(RESULTS / f"{family}.csv", index=False, float_format="%.6g")
-    first = pd.DataFrame.from_dict({family: first_calls(family) for family in COMPILED}, orient="index")
+    compiled = filter(is_compiled, families_with("cases"))
+    first = pd.DataFrame.from_dict({family: first_calls(family) for family in compiled}, orient="index")
     first.to_csv(RESULTS / "first_call.csv", float_format="%.3g")
     write_page()
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or FAMILIES)
+    main(sys.argv[1:] or families_with("cases"))

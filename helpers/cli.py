@@ -23,11 +23,11 @@ def _count(text: str) -> int:
 
 
 def _run(args: argparse.Namespace) -> int:
-    from helpers.book.run import run
+    from helpers.book.run import run_notebooks
 
     flags = {"quick": "true" if args.quick else "", "data": args.data, "target": args.target}
     settings = dict(args.set) | {key: value for key, value in flags.items() if value}
-    return run(args.names, args.out, settings, args.jobs, args.cluster)
+    return run_notebooks(args.names, args.out, settings, args.jobs, args.cluster)
 
 
 def _html(args: argparse.Namespace) -> int:
@@ -67,8 +67,7 @@ def _sync(args: argparse.Namespace) -> int:
 def _init(args: argparse.Namespace) -> int:
     from helpers.course.init import init
 
-    init(args.folder, solutions=not args.no_solutions)
-    print(f"The workbook is in {args.folder}. From there, `jupyter lab notebooks` opens it and `workbook run` runs it.")
+    print(init(args.folder, solutions=not args.no_solutions, old=args.old))
     return 0
 
 
@@ -98,6 +97,7 @@ def parser() -> argparse.ArgumentParser:
     init = commands.add_parser("init", help="lay out a working copy of the workbook")
     init.add_argument("folder", type=Path, metavar="DIR")
     init.add_argument("--no-solutions", action="store_true", help="leave out the solutions, to hand it out")
+    init.add_argument("--from", dest="old", type=Path, metavar="OLD", help="carry over your work from an earlier copy")
     init.set_defaults(action=_init)
 
     html = commands.add_parser("html", help="build the HTML book without executing anything")

@@ -8,36 +8,26 @@ import pandas as pd
 from markdown_it import MarkdownIt
 
 from helpers.book.page import Page
+from helpers.display.catalogue import as_saved, published
 from helpers.display.text import in_markdown
 from helpers.evaluation.results import gather
-
-# A name for the table, and the row of results.csv: (notebook, experiment, split, metric)
-HEADLINES = [
-    ("Nearest neighbours", "knn", "kNN by student", "test", "accuracy"),
-    ("Rasch", "irt", "Rasch", "test", "accuracy"),
-    ("IRT, 2PL", "irt", "IRT 2PL", "test", "accuracy"),
-    ("Autoencoder", "autoencoder", "Autoencoder", "test", "accuracy"),
-    ("Denoising autoencoder", "autoencoder", "Denoising autoencoder", "test", "accuracy"),
-    ("Gaussian process", "gp", "Gaussian process", "test", "accuracy"),
-    ("SVM, RBF, tuned", "svm", "Breast cancer, RBF, scaled and tuned", "5-fold", "accuracy"),
-    ("Lasso, degree 2, tuned", "lasso", "Boston, Lasso with products, tuned", "test", "mse"),
-    ("CNN in NumPy", "cnn", "NumPy CNN", "test", "accuracy"),
-]
 
 INTRODUCTION = """\
 # ML Workbook
 
 Each lesson derives an algorithm, builds it, checks it against something independent, and compares it with a
-baseline on real data. Every number and figure comes from the code on its page. The first four families predict
-whether a student will answer a question correctly; the other three work on tables and images.
+baseline on real data. Every number and figure comes from the code on its page. Some lessons predict whether a
+student will answer a question correctly; the others work on tables and images.
 """
 
 
-def headline_table(folders: dict[str, Path]) -> str:
-    """A Markdown table of the headline rows that these lessons' results hold."""
-    wanted = pd.DataFrame(HEADLINES, columns=["model", "notebook", "experiment", "split", "metric"])
+def headline_table(folders: dict[Path, Path]) -> str:
+    """A Markdown table of the rows that each notebook's metadata picks from the results in its folder."""
+    facts = {source.stem[3:]: published(source.stem[3:], as_saved(source)) for source in folders}
+    rows = [row | {"notebook": name} for name in facts for row in facts[name].get("headlines", [])]
+    wanted = pd.DataFrame(rows, columns=["model", "notebook", "experiment", "split", "metric"])
     lines = ["| Model | Data | Score | Ours | 95% interval | Reported |", "|---|---|---|---:|---|---:|"]
-    for row in wanted.merge(gather(folders)).itertuples():
+    for row in wanted.merge(gather(dict(zip(facts, folders.values(), strict=True)))).itertuples():
         data = row.data if str(row.data).replace(" ", "").isalnum() else in_markdown(row.data)
         interval = f"{row.low:.3f} to {row.high:.3f}" if pd.notna(row.low) else ""
         reported = f"{row.reported:.4f}" if pd.notna(row.reported) else ""
@@ -59,7 +49,7 @@ def card(page: Page) -> str:
     return f'<a href="{quote(page.source.stem)}.html">{page.cover}<span>{title}</span></a>'
 
 
-def front_page(pages: list[Page], folders: dict[str, Path]) -> str:
+def front_page(pages: list[Page], folders: dict[Path, Path]) -> str:
     parts = [INTRODUCTION, *dict.fromkeys(notice for page in pages for notice in page.notices)]
     if table := headline_table(folders):
         parts += [

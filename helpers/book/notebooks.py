@@ -12,6 +12,7 @@ from nbformat import NotebookNode
 from helpers.data import cells
 from helpers.data.owned import RECORD
 from helpers.data.paths import SHIPPED
+from helpers.display.catalogue import lessons_in
 
 
 def numbered(root: Path) -> list[Path]:
@@ -36,11 +37,7 @@ def workspace(or_shipped: bool = False) -> Path:
 
 
 def find(root: Path) -> dict[str, Path]:
-    """Each `notebooks/NN_name.ipynb` under `root`, by name, in the book's order; of two with one name, the first."""
-    found: dict[str, Path] = {}
-    for path in numbered(root):
-        found.setdefault(path.stem[3:], path)
-    return found
+    return lessons_in(root / "notebooks")
 
 
 def require_unique(path: Path) -> None:
@@ -70,14 +67,15 @@ def marked(notebook: NotebookNode, mark: str) -> list[NotebookNode]:
     return [output for output in outputs if output.get("metadata", {}).get("workbook", {}).get(mark)]
 
 
-def parse(key: str, text: str, default: Any) -> Any:
+def parse_setting(key: str, text: str, default: Any) -> Any:
     """Read `text` as a value of the same type as the parameter's default."""
     try:
         if isinstance(default, bool):
             return {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}[text.lower()]
         if isinstance(default, list | tuple):
             return [
-                parse(key, part.strip(" '\""), default[0] if default else "") for part in text.strip("[](),").split(",")
+                parse_setting(key, part.strip(" '\""), default[0] if default else "")
+                for part in text.strip("[](),").split(",")
             ]
         if isinstance(default, int) and not text.strip().lstrip("+-").isdecimal():
             return float(text)  # as for lr = 1
@@ -99,6 +97,6 @@ def assign(sources: dict[str, NotebookNode], settings: dict[str, str]) -> dict[s
             raise ValueError(f"Unknown parameter {key!r}. The parameters are:\n{choices}")
     changes = {}
     for name, values in known.items():
-        given = {key: parse(key, text, values[key]) for key, text in settings.items() if key in values}
+        given = {key: parse_setting(key, text, values[key]) for key, text in settings.items() if key in values}
         changes[name] = {key: value for key, value in given.items() if value != values[key]}
     return changes

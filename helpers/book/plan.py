@@ -10,6 +10,7 @@ from helpers.book import notebooks
 from helpers.book.outputs import Outputs
 from helpers.book.site import require_site_free
 from helpers.data import cells
+from helpers.display.catalogue import published
 from helpers.evaluation.runs import saved_runs
 
 
@@ -25,6 +26,12 @@ class Plan:
         default = (source for name, source in self.sources.items() if "data" not in self.parameters[name])
         code = (cell.source for source in default for cell in source.cells if cell.cell_type == "code")
         return any("load_answers(" in source for source in code)
+
+    def waves(self) -> list[list[str]]:
+        """The lessons, slowest first so that no core idles at the end; then those that read their results."""
+        facts = {name: published(name, source) for name, source in self.sources.items()}
+        names = sorted(facts, key=lambda name: -facts[name].get("seconds", 0))
+        return [[name for name in names if bool(facts[name].get("last")) == last] for last in (False, True)]
 
     def require_free(self) -> None:
         """Stop if a file that the notebooks name, or the book, would land on a file of the user's."""

@@ -41,11 +41,12 @@ def objections(source: Path, build: Path) -> list[str]:
 
 
 def as_published(source: Path, build: Path) -> bytes:
-    """The executed copy. A lesson's metadata gains the code and models that later runs are compared with."""
+    """The executed copy. A lesson's metadata gains the code, cells and models that others are compared with."""
     done = notebooks.read(build / "notebooks" / source.name)
     saved, outdated = done.metadata.pop("workbook").get("saved"), notebooks.marked(done, "unpublished")
     if saved and done.metadata.get("lesson", {}).get("name") == source.stem[3:]:
         done.metadata.lesson.update(code=cells.code_marks(done), models=Run.read(build / "saved" / saved).models)
+        done.metadata.lesson.cells = {cell.id: cells.text_mark(cell.source) for cell in done.cells}
     for cell in done.cells:
         if cell.cell_type == "code":
             cell.outputs = [output for output in cell.outputs if output not in outdated]
@@ -66,7 +67,7 @@ def publish(check_only: bool = False) -> str:
         listed = {name: folder.checksums() for name, folder in figures.items()}
         files[PUBLISHED] = (json.dumps(listed, indent=1, sort_keys=True) + "\n").encode()
         if (readme := root / "README.md").exists() and README_TABLE.search(text := readme.read_text("utf-8")):
-            table = headline_table({name: folder.path for name, folder in figures.items()}) + "\n"
+            table = headline_table({sources[name]: folder.path for name, folder in figures.items()}) + "\n"
             files["README.md"] = README_TABLE.sub(lambda _: table, text).encode()
         asked = {name: checksum((root / name).read_bytes()) for name in files if (root / name).exists()}
         Folder(root, given=asked).write(files)

@@ -1,6 +1,5 @@
 """`workbook run`: execute notebooks side by side, keep what they made, then build the book."""
 
-import json
 import os
 import sys
 import tempfile
@@ -21,44 +20,23 @@ from helpers.book.execute import execute
 from helpers.book.plan import Plan, plan
 from helpers.book.site import build_site
 from helpers.data import eedi
+from helpers.data.order import Order
 from helpers.data.owned import contents
 from helpers.evaluation import runs
-
-SLOWEST = ("autoencoder", "cnn", "gp", "irt", "svm", "lasso")  # started first, so that no core idles at the end
-LAST = "scoreboard"  # reads what the others saved
-THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "NUMBA")
 
 Outcome = tuple[NotebookNode, str, float]  # the executed copy, what stopped it, and the seconds that it took
 
 
-def kernel_environment(jobs: int, cluster: str, simulated: bool) -> dict[str, str]:
-    """Each kernel computes on one thread, so that its results do not depend on the machine's cores."""
-    folders = {
-        key: str(Path(os.environ[key]).resolve()) for key in ("WORKBOOK_DATA", "WORKBOOK_CACHE") if os.environ.get(key)
-    }
-    return (
-        dict(os.environ)
-        | folders
-        | {f"{pool}_NUM_THREADS": "1" for pool in THREAD_POOLS}
-        | {
-            "WORKBOOK_CLUSTER": cluster,
-            "WORKBOOK_JOBS": str(min(4, max(1, joblib.cpu_count() // jobs))),
-            **({"WORKBOOK_OFFLINE": "1"} if simulated else {}),
-        }
-    )
-
-
-def start(job: Plan, name: str, scratch: Path, environment: dict[str, str]) -> Outcome:
+def _start(job: Plan, name: str, scratch: Path, order: Order) -> Outcome:
     """Execute a notebook, whose `Lesson` writes under `scratch`."""
     began, path, parameters = time.perf_counter(), job.paths[name], job.parameters[name]
     tqdm.write(f"{name:<13} started")
     scratch.mkdir()
-    order = {"notebook": path, "parameters": parameters, "folder": scratch, "build": job.outputs.build}
-    environment = environment | {"WORKBOOK_RUN": json.dumps(order, default=str)}
-    return *execute(job.sources[name], parameters, path.parent, environment), time.perf_counter() - began
+    order = replace(order, notebook=str(path), parameters=parameters, folder=str(scratch))
+    return *execute(job.sources[name], parameters, path.parent, order.environment()), time.perf_counter() - began
 
 
-def keep(job: Plan, name: str, scratch: Path, done: NotebookNode, finished: bool) -> Path:
+def _keep(job: Plan, name: str, scratch: Path, done: NotebookNode, finished: bool) -> Path:
     """Put a run's files in place, under the notebook's name. Returns where to look: its figures, or its traceback."""
     outputs, file = job.outputs, job.paths[name].name
     made = {record.parent: runs.Run.read(record.parent) for record in scratch.glob("*/run.json")}
@@ -86,11 +64,11 @@ def keep(job: Plan, name: str, scratch: Path, done: NotebookNode, finished: bool
     return shown if finished else outputs.build / "failed" / file
 
 
-def settle(job: Plan, name: str, scratch: Path, outcome: Future[Outcome]) -> bool:
+def _settle(job: Plan, name: str, scratch: Path, outcome: Future[Outcome]) -> bool:
     """Keep one notebook's run, and say how it went. Nothing that goes wrong here stops the others."""
     try:
         done, cause, seconds = outcome.result()
-        place = keep(job, name, scratch, done, finished=not cause)
+        place = _keep(job, name, scratch, done, finished=not cause)
     except Exception as error:
         tqdm.write(
             f"{name:<13} FAILED: {error if isinstance(error, ValueError | OSError) else repr(error)}", file=sys.stderr
@@ -108,12 +86,11 @@ def settle(job: Plan, name: str, scratch: Path, outcome: Future[Outcome]) -> boo
     return True
 
 
-def execute_all(job: Plan, jobs: int, environment: dict[str, str]) -> list[str]:
+def execute_all(job: Plan, jobs: int, order: Order) -> list[str]:
     """Run every notebook, and return the names of those that failed."""
     failed = list(job.refused)
     for name, why in job.refused.items():
         print(f"{name:<13} FAILED: {why}", file=sys.stderr)
-    first = sorted(job.sources.keys() - {LAST}, key=lambda name: (SLOWEST.index(name) if name in SLOWEST else 99, name))
     with (
         tempfile.TemporaryDirectory(prefix="workbook-", ignore_cleanup_errors=True) as temporary,
         ThreadPoolExecutor(jobs) as pool,
@@ -122,11 +99,11 @@ def execute_all(job: Plan, jobs: int, environment: dict[str, str]) -> list[str]:
         scratch = {name: Path(temporary, str(n)) for n, name in enumerate(job.sources)}
         running: dict[Future[Outcome], str] = {}
         try:
-            for wave in (first, job.sources.keys() & {LAST}):
-                running = {pool.submit(start, job, name, scratch[name], environment): name for name in wave}
+            for wave in job.waves():
+                running = {pool.submit(_start, job, name, scratch[name], order): name for name in wave}
                 for future in as_completed(running):
                     bar.update()
-                    if not settle(job, name := running[future], scratch[name], future):
+                    if not _settle(job, name := running[future], scratch[name], future):
                         failed.append(name)
         except BaseException:
             pool.shutdown(wait=False, cancel_futures=True)
@@ -139,7 +116,7 @@ def execute_all(job: Plan, jobs: int, environment: dict[str, str]) -> list[str]:
     return failed
 
 
-def run(names: list[str], out: Path | None, settings: dict[str, str], jobs: int | None, cluster: str) -> int:
+def run_notebooks(names: list[str], out: Path | None, settings: dict[str, str], jobs: int | None, cluster: str) -> int:
     job = plan(names, out, settings)
     if cluster:
         from helpers.evaluation.cluster import connect
@@ -149,11 +126,14 @@ def run(names: list[str], out: Path | None, settings: dict[str, str], jobs: int 
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"  # this environment's kernel, not a stale one of the user's
     with job.outputs.locked():
         simulated = job.wants_eedi() and eedi.locate() is None  # one download for all the notebooks
-        failed = execute_all(job, jobs, kernel_environment(jobs, cluster, simulated))
+        order = Order(build=str(job.outputs.build), started_in=str(Path.cwd()), offline=simulated, cluster=cluster)
+        failed = execute_all(job, jobs, replace(order, jobs=min(4, max(1, joblib.cpu_count() // jobs))))
         if len(failed) < len(job.paths):
             print(f"The book: {build_site(job.outputs)}")
     if simulated:
         print(f"There is no network, so the lessons on the Eedi answers used SIMULATED answers.\n{eedi.BY_HAND}")
+    if failed and settings.get("data"):
+        print("To give a notebook a parameter, add --set NAME=VALUE or --target COLUMN.", file=sys.stderr)
     if failed:
         print(f"Failed: {', '.join(failed)}. Their last good figures are unchanged.", file=sys.stderr)
     return 1 if failed else 0

@@ -89,7 +89,7 @@ class BadPage(Exception):
     """Its arguments are the page's name and the cause."""
 
 
-def render(found: Mapping[Path, NotebookNode], results: dict[str, Path]) -> dict[str, bytes]:
+def render(found: Mapping[Path, NotebookNode], results: dict[Path, Path]) -> dict[str, bytes]:
     """The files of the book, by name."""
     pages: list[Page] = []
     at = "index"  # the page in hand
@@ -129,7 +129,7 @@ def build_site(outputs: Outputs) -> Path:
     for source, (file, notebook) in found.items():
         name = source.stem[3:]
         saved = notebook.metadata.get("workbook", {}).get("saved") or name
-        results[name] = outputs.root / "figures" / name if file == source else outputs.build / "saved" / saved
+        results[source] = outputs.root / "figures" / name if file == source else outputs.build / "saved" / saved
         shown[source], downloads[f"notebooks/{source.name}"] = notebook, file.read_bytes()
     whole = {source.stem: source for source in found}
     while True:

@@ -29,22 +29,24 @@ def cell_texts(file: Path) -> dict[str, str]:
 
 
 def copy_into(notebook: NotebookNode, file: Path) -> None:
-    """A new function gets a cell below the one before it. `copied` tells a cell that has been edited by hand."""
+    """A renamed function keeps its cell. `copied` tells a cell that has been edited by hand."""
     texts, at = cell_texts(file), len(notebook.cells)
     found = {_name(cells.statements(cell)): cell for cell in notebook.cells if cells.tagged(cell, "algorithm")}
     for name, cell in found.items():
-        if cell.source != texts.get(name) and cell.metadata.get("copied") != checksum(cell.source.encode())[:8]:
+        if cell.source != texts.get(name) and cell.metadata.get("copied") != cells.text_mark(cell.source):
             raise ValueError(
                 f"The {file.parent.name} lesson's cell for {name or 'the imports'} has been edited, so nothing was "
                 f"copied. Make the same edit in {file}, or delete the cell."
             )
-        if name not in texts:
-            notebook.cells.remove(cell)
+    gone = [cell for name, cell in found.items() if name not in texts]
     for name, text in texts.items():
-        if name not in found:
+        if name not in found and (renamed := [cell for cell in notebook.cells[at:] if cell in gone][:1]):
+            gone.remove(found.setdefault(name, renamed[0]))
+        elif name not in found:
             notebook.cells.insert(at, found.setdefault(name, new_code_cell(metadata={"tags": ["algorithm"]})))
-        found[name].source, found[name].metadata["copied"] = text, checksum(text.encode())[:8]
+        found[name].source, found[name].metadata["copied"] = text, cells.text_mark(text)
         at = notebook.cells.index(found[name]) + 1
+    notebook.cells = [cell for cell in notebook.cells if cell not in gone]
 
 
 def sync_cells() -> str:

@@ -1,5 +1,6 @@
 """The answers that the response lessons use: Eedi's, a simulated stand-in, or the user's quiz export."""
 
+import inspect
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,14 +10,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from helpers.data import eedi
+from helpers.data.advice import in_options
 from helpers.data.paths import DATA
 from helpers.data.simulate import simulate_class
 
-FEWEST_ANSWERS = 100
-WITH_OPTIONS = (
-    "That option belongs to `workbook report`. For a lesson, save "
-    "read_quiz(FILE, OPTION=...).answers as a CSV file, and give the lesson that file."
-)
+FEWEST_TO_SPLIT = 100
 
 
 class Split(NamedTuple):
@@ -46,6 +44,7 @@ class AnswerSet:
     students: pd.DataFrame | None = None  # gender, age, premium, indexed by student id
     simulated: bool = False
     file: str = ""  # the user's own
+    options: dict[str, Any] | None = None  # that it was read with
 
 
 def split_answers(table: pd.DataFrame, held_out: tuple[float, float], seed: int = 0) -> tuple[Split, Split, Split]:
@@ -78,23 +77,22 @@ def stand_in() -> AnswerSet:
     return AnswerSet("Simulated cohort", *splits, subjects, students, simulated=True)
 
 
-def from_export(file: str) -> AnswerSet:
+def from_export(file: str, options: dict[str, Any]) -> AnswerSet:
     """Seeded 70/15/15 splits of a quiz export."""
     from helpers.data.quiz import read_quiz
 
-    try:
-        table, name = read_quiz(file).answers, Path(file).name
-    except ValueError as error:
-        if " --" not in str(error):
-            raise
-        raise ValueError(f"{error} {WITH_OPTIONS}") from None
-    if len(table) < FEWEST_ANSWERS or min(table["student"].nunique(), table["question"].nunique()) < 3:
+    known = [name for name in inspect.signature(read_quiz).parameters if name not in ("path", "limits")]
+    if not isinstance(options, dict) or options.keys() - set(known):
+        raise ValueError(f'options must be like {{"key": "B,A,D"}}, with names from: {", ".join(known)}.')
+    with in_options():
+        table, name = read_quiz(file, **options).answers, Path(file).name
+    if len(table) < FEWEST_TO_SPLIT or min(table["student"].nunique(), table["question"].nunique()) < 3:
         raise ValueError(
-            f"{name} is too small to split: a lesson needs {FEWEST_ANSWERS} answers, 3 students and 3 questions."
+            f"{name} is too small to split: a lesson needs {FEWEST_TO_SPLIT} answers, 3 students and 3 questions."
         )
     if table["correct"].nunique() < 2:
         raise ValueError(f"Every answer in {name} has the same mark, so there is nothing to predict.")
-    return AnswerSet(name, *split_answers(table, (0.15, 0.15)), file=str(file))
+    return AnswerSet(name, *split_answers(table, (0.15, 0.15)), file=str(file), options=options)
 
 
 def load_lsat() -> Split:
@@ -106,10 +104,10 @@ def load_lsat() -> Split:
     return Split.of(people.reset_index(names="student").melt("student", var_name="question", value_name="correct"))
 
 
-def load_answers(file: str = "") -> AnswerSet:
-    """The quiz export `file` if one is given, else the Eedi answers, else their stand-in."""
+def load_answers(file: str = "", options: dict[str, Any] | None = None) -> AnswerSet:
+    """The quiz export `file`, read with the `options` of `read_quiz`; else the Eedi answers, else their stand-in."""
     if file:
-        return from_export(file)
+        return from_export(file, options or {})
     if (folder := eedi.locate()) is None:
         return stand_in()
     train, valid, test = (Split.of(eedi.read_split(folder / f"{s}_data.csv")) for s in ("train", "valid", "test"))

@@ -35,6 +35,11 @@ def fingerprint(notebook: Notebook) -> str:
     return hashlib.sha256(json.dumps(cells).encode()).hexdigest()
 
 
+def text_mark(text: str) -> str:
+    """A short hash of a cell's text, comments and all."""
+    return hashlib.sha256(text.strip().replace("\r\n", "\n").encode(errors="replace")).hexdigest()[:8]
+
+
 def code_mark(code: str) -> str:
     """A short hash of a cell's code, whatever its blank lines and lines of comment."""
     lines = [line.rstrip() for line in code.splitlines() if line.strip() and not line.lstrip().startswith("#")]

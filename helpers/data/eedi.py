@@ -10,6 +10,9 @@ import pooch
 import requests
 from urllib3.exceptions import MaxRetryError
 
+from helpers.data.order import Order
+from helpers.data.paths import users_file
+
 ADDRESS = (
     "https://raw.githubusercontent.com/Zoe0123/Diagnostic-Question-Challenge/"
     "e6a33abf69b53598402e598c7856cd8b14a6425f/data/"
@@ -26,7 +29,7 @@ BY_HAND = (
     f"To use the real answers, put {', '.join(SHA256)} from the data folder of the GitHub repository "
     "Zoe0123/Diagnostic-Question-Challenge in a folder named eedi, and set WORKBOOK_DATA to the folder above it."
 )
-PATIENCE = 5, 15  # seconds to connect, and between one piece of a file and the next
+TIMEOUTS = 5, 15  # seconds to connect, and between one piece of a file and the next
 TRIES, PAUSE = 4, 0.5  # the pauses grow: 0.5, 2 and 4.5 seconds
 
 
@@ -35,7 +38,7 @@ def _download(address: str, name: str, cache: Path, reached: bool) -> bool:
     for attempt in range(TRIES):
         time.sleep(PAUSE * attempt**2)
         try:
-            pooch.retrieve(address + name, SHA256[name], name, cache, downloader=pooch.HTTPDownloader(timeout=PATIENCE))
+            pooch.retrieve(address + name, SHA256[name], name, cache, downloader=pooch.HTTPDownloader(timeout=TIMEOUTS))
             return True
         except (requests.RequestException, ValueError) as error:
             # urllib3 raises MaxRetryError for a connection that was never made, and others for one that broke.
@@ -51,16 +54,17 @@ def _download(address: str, name: str, cache: Path, reached: bool) -> bool:
 
 def locate() -> Path | None:
     """The user's own copy, else the cache, downloading what it lacks; None if there is no network."""
-    if (home := os.environ.get("WORKBOOK_DATA")) and (Path(home) / "eedi").is_dir():
-        return Path(home).resolve() / "eedi"
-    cache = Path(os.environ.get("WORKBOOK_CACHE") or pooch.os_cache("ml-workbook")) / "eedi"
+    order = Order.received()
+    if (home := os.environ.get("WORKBOOK_DATA")) and (own := users_file(Path(order.started_in, home, "eedi"))).is_dir():
+        return own.resolve()
+    cache = Path(order.started_in, os.environ.get("WORKBOOK_CACHE") or pooch.os_cache("ml-workbook"), "eedi")
     for name, checksum in SHA256.items():
         if (cache / name).exists() and pooch.file_hash(cache / name) != checksum:
             raise ValueError(f"{cache / name} is damaged: its checksum is wrong. Delete it to download it again.")
     pooch.get_logger().setLevel("WARNING")
-    address = os.environ.get("WORKBOOK_EEDI_URL", ADDRESS)
+    address, offline = os.environ.get("WORKBOOK_EEDI_URL", ADDRESS), order.offline or os.environ.get("WORKBOOK_OFFLINE")
     for fetched, name in enumerate([name for name in SHA256 if not (cache / name).exists()]):
-        if os.environ.get("WORKBOOK_OFFLINE") or not _download(address, name, cache, reached=fetched > 0):
+        if offline or not _download(address, name, cache, reached=fetched > 0):
             return None
     return cache
 

@@ -59,7 +59,7 @@ def _as_written(file: Path) -> bool:
     return file.suffix != ".html" or "_static" in file.parts or content.rstrip().endswith(b"</html>")
 
 
-def outputs(folder: Path) -> list[Path]:
+def recognised(folder: Path) -> list[Path]:
     """The files in `folder` that look as a run in format 1 left them."""
     if folder.name in ("notebooks", "failed"):
         return [file for file in folder.glob("*.ipynb") if file.is_file() and _executed_copy(file.read_bytes())]

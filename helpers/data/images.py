@@ -12,9 +12,9 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 from sklearn.datasets import load_digits
 
-from helpers.data.paths import DATA
+from helpers.data.paths import DATA, users_file
 
-MAX_BYTES = 2**31  # of one file, unpacked
+MAX_IMAGE_BYTES = 2**31  # of one file, unpacked
 FEWEST_IMAGES = 30
 IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 MNIST_SHA256 = {  # of the uncompressed files
@@ -56,7 +56,7 @@ def load_images(file: str | Path = "") -> ImageSet:
         folder = DATA / "mnist"
         arrays = [read_idx(folder / name, checksum) for name, checksum in MNIST_SHA256.items()]
         return ImageSet("MNIST", Labelled(*arrays[:2]), Labelled(*arrays[2:]))
-    path = Path(file)
+    path = users_file(file)
     if not path.is_file():
         raise ValueError(f"{path} is not a file. Give an .npz file, or the IDX file of the training images.")
     parts = [checked(part, path) for part in (read_npz(path) if path.suffix.lower() == ".npz" else read_idx_set(path))]
@@ -132,8 +132,8 @@ def read_npz(path: Path) -> list[Labelled]:
 
 
 def within_limit(size: int, path: Path) -> int:
-    if size > MAX_BYTES:
-        raise ValueError(f"{path} unpacks to {size / 2**30:,.1f} GiB; the limit is {MAX_BYTES / 2**30:g} GiB.")
+    if size > MAX_IMAGE_BYTES:
+        raise ValueError(f"{path} unpacks to {size / 2**30:,.1f} GiB; the limit is {MAX_IMAGE_BYTES / 2**30:g} GiB.")
     return size
 
 

@@ -52,7 +52,7 @@ class Folder:
     def _record(self) -> tuple[Checksums, Checksums]:
         """Checksums by name: of the files written, and of those known by their look, which are never deleted."""
         if not (record := self.path / RECORD).exists():
-            earlier = format_1.outputs(self.path)
+            earlier = format_1.recognised(self.path)
             return {}, {file.relative_to(self.path).as_posix(): [checksum(file.read_bytes())] for file in earlier}
         try:
             found = json.loads(record.read_bytes())

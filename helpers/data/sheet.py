@@ -18,6 +18,7 @@ import pandas as pd
 
 from helpers.data.grids import HEAD_ROWS, MAX_WORKBOOK_CELLS, detect_encoding, text_blocks, unpack, workbook_grid
 from helpers.data.numerals import WITH_POINT
+from helpers.data.paths import users_file
 
 MAX_BYTES = 600_000_000  # of text, once unpacked
 MAX_CELLS = 120_000_000
@@ -54,7 +55,7 @@ def read_cells(
 
     `keep` is shown the header and returns the columns to hold, which saves memory on a large file.
     """
-    path = Path(path)
+    path = users_file(path)
     try:
         content = unpack(path, max_bytes)
         if content.startswith(b"PK\x03\x04"):

@@ -9,11 +9,12 @@ import pandas as pd
 from matplotlib import cbook
 from pandas.tseries.api import guess_datetime_format
 
+from helpers.data.advice import option
 from helpers.data.sheet import read_sheet
 from helpers.data.tables import EMPTY, Table, amounts, without_summary
 
 FEATURES = ["open", "low", "high", "volume"]
-COLUMNS = [*FEATURES, "close"]
+PRICE_COLUMNS = [*FEATURES, "close"]
 SPLITS = np.array([1.5, *range(2, 11), 15, 20, 25, 30, 40, 50])  # new shares for one old share
 FEWEST_DAYS = 60
 
@@ -36,7 +37,7 @@ class Prices(NamedTuple):
 def load_google() -> Prices:
     """Google's 1,047 trading days from 2004 to 2008."""
     with np.load(cbook.get_sample_data("goog.npz", asfileobj=False)) as sample:
-        return Prices("Google", pd.DataFrame(sample["price_data"]).set_index("date")[COLUMNS].astype(float))
+        return Prices("Google", pd.DataFrame(sample["price_data"]).set_index("date")[PRICE_COLUMNS].astype(float))
 
 
 def read_prices(path: str | Path, symbol: str = "") -> Prices:
@@ -48,9 +49,9 @@ def read_prices(path: str | Path, symbol: str = "") -> Prices:
     cells = without_summary(cells, notes).rename(columns=lambda heading: heading.casefold().rstrip("*"))
     cells = cells.rename(columns={"ticker": "symbol"}).loc[:, lambda table: ~table.columns.duplicated()]
     try:
-        if lacking := [column for column in ["date", *COLUMNS] if column not in cells]:
+        if lacking := [column for column in ["date", *PRICE_COLUMNS] if column not in cells]:
             raise ValueError(
-                f"name the column to predict with --target. Its columns are: {headings}. "
+                f"name the column to predict with {option('target')}. Its columns are: {headings}. "
                 f"A price file needs no target, but would also have: {', '.join(lacking)}."
             )
         if "symbol" in cells:
@@ -89,8 +90,8 @@ def _dates(text: pd.Series) -> pd.DatetimeIndex:
 
 
 def _days(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    days = cells[COLUMNS].apply(amounts)
-    for column in COLUMNS:
+    days = cells[PRICE_COLUMNS].apply(amounts)
+    for column in PRICE_COLUMNS:
         unread = cells.loc[days[column].isna(), column]
         if len(stray := unread[~unread.str.casefold().isin(EMPTY)]):
             raise ValueError(f"the {column} in row {stray.index[0]} is {stray.iloc[0]!r}, which is not a number.")
@@ -118,7 +119,7 @@ def _undo_splits(days: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         ratio = ratios[np.abs(np.log(ratios / change)).argmin()]
         if abs(change / ratio - 1) < 0.04:
             notes.append(f"The price was divided by {ratio:.3g} on {date:%Y-%m-%d}. That is undone, as a split.")
-            days.loc[days.index < date, COLUMNS] *= [ratio if c == "volume" else 1 / ratio for c in COLUMNS]
+            days.loc[days.index < date, PRICE_COLUMNS] *= [ratio if c == "volume" else 1 / ratio for c in PRICE_COLUMNS]
         else:
             notes.append(f"The price was divided by {change:.3g} on {date:%Y-%m-%d}. That is left as it is.")
     return days

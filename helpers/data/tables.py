@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn import datasets
 
+from helpers.data.advice import option
 from helpers.data.numerals import to_numbers
 from helpers.data.paths import DATA
 from helpers.data.sheet import read_sheet
@@ -100,7 +101,7 @@ def _find(cells: pd.DataFrame, target: str) -> str:
     wanted = " ".join(str(target).split())
     matches = [wanted] if wanted in cells else [c for c in cells if c.casefold() == wanted.casefold()]
     if len(matches) != 1:
-        problem = f"it has no column {target!r}" if wanted else "name the column to predict with --target"
+        problem = f"it has no column {target!r}" if wanted else f"name the column to predict with {option('target')}"
         listed = ", ".join(cells.columns[:30]) + (", …" if cells.shape[1] > 30 else "")
         raise ValueError(f"{problem}. Its columns are: {listed}.")
     if f"{matches[0]} (2)" in cells:
@@ -149,7 +150,7 @@ def _as_number(y: pd.Series, notes: list[str]) -> pd.Series:
         text = y[amounts(y).isna()]
         raise ValueError(
             f"{y.name} holds text, such as {text.iloc[0]!r} in row {text.index[0]}, and regression predicts a number. "
-            "Name another column with --target, or use the svm lesson."
+            f"Name another column with {option('target')}, or use the svm lesson."
         )
     notes.append(f"{y.name} has two categories, so {y.max()} counts as 1 and {y.min()} as 0.")
     return (y == y.max()).astype(float)

@@ -7,7 +7,6 @@ they are copied to build/lab after each cell, and the run has finished once ever
 import json
 import os
 import re
-import sys
 import tempfile
 import time
 from contextlib import suppress
@@ -18,36 +17,14 @@ from typing import Any, ClassVar
 from IPython import get_ipython
 
 from helpers.data import cells
+from helpers.data.order import Order
 from helpers.data.owned import Folder, locked
-from helpers.data.paths import SHIPPED
+from helpers.display.catalogue import as_saved, lessons_in, published
+from helpers.display.loaded import helpers_in_use, restart_note
+from helpers.display.output import show
 from helpers.display.trail import Trail
 from helpers.evaluation import runs
 from helpers.evaluation.runs import Run
-
-LOADED = runs.helper_marks()  # as this kernel imported them, whatever is edited on disk later
-
-
-def read(path: Path | None) -> cells.Notebook:
-    """A notebook as last saved, or an empty one."""
-    with suppress(OSError, ValueError):
-        if path and "cells" in (notebook := json.loads(path.read_bytes())):
-            return notebook
-    return {"cells": [], "metadata": {}}
-
-
-def named(name: str, folder: Path) -> Path | None:
-    """The notebook NN_name.ipynb in `folder`."""
-    return next((path for path in sorted(folder.glob("[0-9][0-9]_*.ipynb")) if path.stem[3:] == name), None)
-
-
-def published(name: str, notebook: cells.Notebook | None = None) -> dict[str, Any]:
-    """What a lesson's metadata says of it as published: its parameters, its code and its models."""
-    if notebook and (own := notebook["metadata"].get("lesson", {})).get("name") == name:
-        return own
-    shipped = read(named(name, SHIPPED / "notebooks"))["metadata"].get("lesson", {})
-    if notebook and notebook["cells"] and cells.parameters(notebook).keys() != shipped.get("parameters", {}).keys():
-        return {}  # another notebook of that name
-    return shipped | {"code": ""}
 
 
 def _plain(value: Any) -> Any:
@@ -63,24 +40,26 @@ class Session:
     following: ClassVar[dict[str, "Session"]] = {}
 
     def __init__(self, run: Run) -> None:
-        self.order = json.loads(os.environ.get("WORKBOOK_RUN", "{}"))
-        self.shell = None if self.order else get_ipython()
+        self.order = Order.received()
+        self.ordered = bool(self.order.notebook)
+        self.shell = None if self.ordered else get_ipython()
         root = Path.cwd().parent if Path.cwd().name == "notebooks" else Path.cwd()
-        self.build = Path(self.order.get("build", root / "build"))
-        self.notebooks = Path(self.order["notebook"]).parent if self.order else root / "notebooks"
+        self.build = Path(self.order.build or root / "build")
+        self.notebooks = Path(self.order.notebook).parent if self.ordered else root / "notebooks"
         self.path, self.name = self._identity(run.lesson)
-        if self.order:
-            self.folder = Path(tempfile.mkdtemp(dir=self.order["folder"]))
+        if self.ordered:
+            self.folder = Path(tempfile.mkdtemp(dir=self.order.folder))
         else:
             self._temporary = tempfile.TemporaryDirectory(prefix="workbook-")
             self.folder = Path(self._temporary.name)
 
-        notebook = read(self.path)
+        notebook = as_saved(self.path)
         self.published, self.given = published(run.lesson, notebook), cells.parameters(notebook)
-        self.run = replace(run, changed=self._parameters()[1], finished=False, by_hand=not self.order)
+        self.run = replace(run, changed=self._parameters()[1], finished=False, by_hand=not self.ordered)
         self.run = replace(self.run, notebook=self.path.name if self.path else "")
         self.trail, self.unsaved, self.kept = Trail(self.published.get("code", "")), False, Path()
-        if self.order:
+        self.noted = ""  # the last request to restart
+        if self.ordered:
             self._save(notebook)
             return
         for state in (self.run, replace(self.run, finished=True)):
@@ -94,9 +73,9 @@ class Session:
 
     def _identity(self, lesson: str) -> tuple[Path | None, str]:
         """The notebook's file, and the name to save under: a copy of a lesson does not take the lesson's."""
-        if self.order:
-            return Path(self.order["notebook"]), lesson
-        owner = named(lesson, self.notebooks) or named(lesson, Path.cwd())
+        if self.ordered:
+            return Path(self.order.notebook), lesson
+        owner = lessons_in(self.notebooks).get(lesson) or lessons_in(Path.cwd()).get(lesson)
         opened = Path.cwd() / Path(os.environ.get("JPY_SESSION_NAME", "")).name  # JupyterLab sets it
         if opened.suffix == ".ipynb" and not opened.exists():  # renamed since its kernel started
             call = re.compile(rf"Lesson\(\W+{re.escape(lesson)}\W".encode())
@@ -110,24 +89,33 @@ class Session:
     def _parameters(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """The parameters' values now, and those of them that differ from the lesson's own."""
         own = self.published.get("parameters", self.given)
-        known = self.shell.user_ns if self.shell else self.given | self.order.get("parameters", {})
+        known = self.shell.user_ns if self.shell else self.given | self.order.parameters
         now = {name: _plain(known[name]) for name in own if known.get(name, ...) is not ...}
-        apart = {"data", "quick", *(name for name, value in own.items() if value is ... and self.shell)}
+        apart = {"data", "options", "quick", *(name for name, value in own.items() if value is ... and self.shell)}
         return now, {name: value for name, value in now.items() if name not in apart and value != _plain(own[name])}
+
+    def add(self, name: str, content: bytes) -> None:
+        if Path(name).name != name:
+            raise ValueError(f"{name!r} cannot name a figure or a table: it must be a file's name, with no folder.")
+        (self.folder / name).write_bytes(content)
+        self.made()
 
     def made(self, **facts: Any) -> None:
         """Note that `folder` has a new file, or `run` these new facts."""
         self.run, self.unsaved = replace(self.run, **facts), True
-        if self.order:
-            self.run = replace(self.run, helpers=_helpers_in_use())
+        if self.ordered:
+            self.run = replace(self.run, helpers=helpers_in_use())
             self.run.write(self.folder)
         elif not self.shell:
-            self._save(read(self.path))
+            self._save(as_saved(self.path))
 
     def _after_cell(self, result: Any) -> None:
         if result is None:
             return
-        notebook, code = read(self.path), result.info.raw_cell
+        notebook, code = as_saved(self.path), result.info.raw_cell
+        if (note := restart_note()) and note != self.noted and "lesson.check(" not in code:
+            show(note)
+        self.noted = note
         self.trail.add(notebook, result.info.cell_id, code, self._parameters()[1], result.success)
         wrote = self.unsaved or "write_report(" in code or "lesson.folder" in code
         if wrote or (self.run.time and cells.SAVING.search(code)):
@@ -142,21 +130,17 @@ class Session:
             self.run,
             parameters=parameters | changed,
             changed=changed,
-            finished=not self.order and not failed and self.trail.finished(notebook),
+            finished=not self.ordered and not failed and self.trail.finished(notebook),
             time=time.time(),
             cells=sorted(set(map(cells.code_mark, on_disk + [step.code for step in self.trail.steps.values()]))),
             edited=[code.strip().partition("\n")[0][:60] for code in edited],
-            helpers=_helpers_in_use(),
+            helpers=helpers_in_use(),
         )
         self.run.write(self.folder)
         self.unsaved = False
-        if not self.order:
+        if not self.ordered:
             with locked(self.build / "lab", patience=60):
                 kept = runs.keep(self.folder, self.build / "lab", self.name)
             if self.shell and self.run.finished and kept != self.kept:
                 self.kept = kept
                 print(f"This run is saved in build/lab/{kept.name}.")
-
-
-def _helpers_in_use() -> dict[str, str]:
-    return {file: mark for file, mark in LOADED.items() if f"helpers.{file[:-3].replace('/', '.')}" in sys.modules}

@@ -19,6 +19,11 @@ ON_INPUT = (
     " s.nextElementSibling.textContent = text; s.setAttribute('aria-valuetext', text); }"
     "this.querySelectorAll('img').forEach((image, n) => image.style.display = n == frame ? 'block' : 'none');"
 )
+# JupyterLab strips both that script and this style from a notebook that has not been run here. The note then shows.
+ASLEEP = (
+    '<p class="workbook-asleep"><i>This slider moves once you have run the notebook: choose Run, then Run All Cells.'
+    "</i></p><style>p.workbook-asleep { display: none }</style>"
+)
 
 
 def _frame(figure: Figure, alt: str, shown: bool) -> str:
@@ -46,4 +51,4 @@ def slider_html(draw: Callable[..., Figure], controls: Mapping[str, Sequence[Any
         values = [options[at] for options, at in zip(controls.values(), position, strict=True)]
         setting = ", ".join(f"{name}: {texts[at]}" for (name, texts), at in zip(labels.items(), position, strict=True))
         frames.append(_frame(draw(*values), f"{alt} ({setting})", position == start))
-    return f'<div class="workbook-slider" oninput="{escape(ON_INPUT)}">{"".join(inputs + frames)}</div>'
+    return f'<div class="workbook-slider" oninput="{escape(ON_INPUT)}">{"".join([ASLEEP, *inputs, *frames])}</div>'

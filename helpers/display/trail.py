@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from helpers.data import cells
 
 
-class Step(NamedTuple):
+class CellRun(NamedTuple):
     code: str
     changed: dict[str, Any]  # parameters
     edited: list[str]  # the code of cells that the published lesson lacks
@@ -27,7 +27,7 @@ class Trail:
 
     def __init__(self, published: str) -> None:
         self.published = published
-        self.steps: dict[str, Step] = {}  # by cell id: its last run, if that raised no error
+        self.steps: dict[str, CellRun] = {}  # by cell id: its last run, if that raised no error
 
     def is_edited(self, code: str) -> bool:
         plain = not code.strip() or cells.EXERCISE.search(code)
@@ -47,9 +47,9 @@ class Trail:
         above = _merged([step for name, step in self.steps.items() if name not in below])
         if "Lesson(" in code:  # the imports need not run again when a parameter that they do not use is put back
             changed = {name: value for name, value in changed.items() if re.search(rf"\b{name}\b", code)}
-        self.steps[key] = Step(code, above.changed | dict(changed), above.edited + [code] * self.is_edited(code))
+        self.steps[key] = CellRun(code, above.changed | dict(changed), above.edited + [code] * self.is_edited(code))
 
-    def rests_on(self, notebook: cells.Notebook) -> Step:
+    def rests_on(self, notebook: cells.Notebook) -> CellRun:
         """What the saved results rest on."""
         on_disk = set(map(_key, notebook["cells"]))  # a cell that is not there yet may stand anywhere
         return _merged([s for key, s in self.steps.items() if key not in on_disk or cells.SAVING.search(s.code)])
@@ -60,6 +60,6 @@ class Trail:
         )
 
 
-def _merged(steps: list[Step]) -> Step:
+def _merged(steps: list[CellRun]) -> CellRun:
     changed = {name: value for step in steps for name, value in step.changed.items()}
-    return Step("", changed, list(dict.fromkeys(code for step in steps for code in step.edited)))
+    return CellRun("", changed, list(dict.fromkeys(code for step in steps for code in step.edited)))

@@ -38,13 +38,18 @@ def wilson(share: float, n: int) -> Estimate:
     return Estimate(share, float((centre - margin) / (1 + z**2 / n)), float((centre + margin) / (1 + z**2 / n)))
 
 
-def bootstrap_mean(values: ArrayLike, groups: ArrayLike | None = None, draws: int = 2000) -> Estimate:
-    """The mean of `values`, with an interval from resampling whole groups (students) or else single rows.
+def bootstrap_mean(
+    values: ArrayLike,
+    groups: ArrayLike | None = None,
+    draws: int = 2000,
+) -> Estimate:
+    """The mean, with an interval from redrawing whole groups, or else single rows.
 
     For a paired comparison, pass the row-by-row difference between two models' scores.
     """
     values = np.asarray(values, dtype=float)
-    group = np.arange(len(values)) if groups is None else pd.factorize(np.asarray(groups), sort=True)[0]
+    groups = np.arange(len(values)) if groups is None else np.asarray(groups)
+    group = pd.factorize(groups, sort=True)[0]
     totals, counts = np.bincount(group, values), np.bincount(group)
     rng, means = np.random.default_rng(0), []
     for block in np.array_split(np.arange(draws), 1 + draws * len(totals) // 2**22):

@@ -1,6 +1,5 @@
 """The one place where sweeps, seeds and folds are shared out: to this machine's cores or a Dask cluster."""
 
-import os
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
@@ -10,6 +9,7 @@ from typing import Any, TypeVar
 import joblib
 from threadpoolctl import ThreadpoolController
 
+from helpers.data.order import Order
 from helpers.evaluation.cluster import connect
 from helpers.models.progress import progress
 
@@ -30,15 +30,15 @@ def _on_one_thread(work: Callable[[Any], Result], task: Any) -> Result:
 
 
 def parallel_map(work: Callable[[Task], Result], tasks: Iterable[Task], label: str = "fits") -> list[Result]:
-    """`[work(task) for task in tasks]`, on the cluster `$WORKBOOK_CLUSTER` or in `$WORKBOOK_JOBS` processes.
+    """`[work(task) for task in tasks]`, on the cluster or in the processes that the runner allows.
 
     `work` may be a lambda or a notebook's own function. It must take any randomness from its task.
     """
-    tasks = list(tasks)
+    tasks, order = list(tasks), Order.received()
     with ExitStack() as stack:
-        jobs = int(os.environ.get("WORKBOOK_JOBS", 1))
-        if address := os.environ.get("WORKBOOK_CLUSTER"):
-            stack.enter_context(joblib.parallel_config("dask", client=stack.enter_context(connect(address))))
+        jobs = order.jobs
+        if order.cluster:
+            stack.enter_context(joblib.parallel_config("dask", client=stack.enter_context(connect(order.cluster))))
             jobs = -1
         calls = (joblib.delayed(_on_one_thread)(work, task) for task in tasks)
         return list(progress(joblib.Parallel(jobs, batch_size=1, return_as="generator")(calls), label, len(tasks)))

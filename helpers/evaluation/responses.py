@@ -23,7 +23,7 @@ def hits(y: NDArray, p: NDArray) -> NDArray:
 
 
 def losses(y: NDArray, p: NDArray) -> NDArray:
-    """Each answer's log-loss: minus the log of the probability given to what happened."""
+    """Each answer's log-loss: minus the log of the chance given to what happened."""
     return -np.log(np.clip(np.where(y == 1, p, 1 - p), SUREST, 1))
 
 

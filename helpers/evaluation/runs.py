@@ -58,10 +58,14 @@ class Run:
         return ", ".join(f"{name} = {value!r}" for name, value in self.changed.items()) or "edited code"
 
 
+def file_mark(file: Path) -> str:
+    return checksum(file.read_bytes())[:8] if file.is_file() else ""
+
+
 def helper_marks() -> dict[str, str]:
     """A hash of each file that results come from, as it is on disk now."""
     files = (file for layer in COMPUTING for file in (PACKAGE / layer).rglob("*.py"))
-    return {file.relative_to(PACKAGE).as_posix(): checksum(file.read_bytes())[:8] for file in files}
+    return {file.relative_to(PACKAGE).as_posix(): file_mark(file) for file in files}
 
 
 def saved_runs(place: Path, name: str) -> dict[Path, Run]:

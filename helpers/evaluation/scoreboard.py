@@ -8,30 +8,19 @@ from sklearn.metrics import roc_auc_score
 
 from helpers.data.answers import AnswerSet, Split
 from helpers.evaluation.intervals import Estimate, bootstrap_mean
-from helpers.evaluation.responses import METRICS, gain, hits
-from helpers.evaluation.results import KEY, gather, reported, verdict
-from helpers.evaluation.runs import Run
+from helpers.evaluation.responses import METRICS, gain, held_out, hits, out_of_fold
+from helpers.evaluation.results import KEY, SAME, gather, reported, verdict
+from helpers.models.baseline import MeanBaseline
+
+FLOOR = "Mean of all"
 
 
-def read_predictions(folders: dict[str, Path]) -> tuple[dict[str, pd.DataFrame], pd.Series]:
-    """For each split, a column of probabilities for each model; and each model's fit time.
-
-    From a changed run come only the models that differ from the standard run's, named with the change.
-    """
-    columns: dict[str, dict[str, np.ndarray]] = {"5-fold": {}, "validation": {}, "test": {}}
-    seconds: dict[str, float] = {}
-    for folder in folders.values():
-        run = Run.read(folder)
-        variant = run.changed or (run.edited and seconds.keys() & set(run.models))
-        for model in run.models:
-            with np.load(folder / "predictions" / f"{model}.npz") as saved:
-                if variant and np.array_equal(saved["test"], columns["test"].get(model, [])):
-                    continue
-                name = f"{model} ({run.settings})" if variant else model
-                seconds[name] = float(saved["seconds"])
-                for split in columns.keys() & saved.keys():
-                    columns[split][name] = saved[split]
-    return {split: pd.DataFrame(models) for split, models in columns.items()}, pd.Series(seconds, dtype=float)
+def contenders(answers: AnswerSet, saved: dict[str, pd.DataFrame], folds: int) -> dict[str, pd.DataFrame]:
+    """The saved predictions on each split, with those of the plainest model, in case its lesson has not been run."""
+    floor = MeanBaseline("all").fit(*answers.train)
+    own = {name: floor.predict_proba(split.X)[:, 1] for name, split in held_out(answers).items()}
+    own["5-fold"] = out_of_fold({FLOOR: floor}, answers.train, folds)[FLOOR].to_numpy()
+    return {name: table.assign(**{FLOOR: own[name]}) for name, table in saved.items()}
 
 
 def standings(splits: dict[str, Split], predictions: dict[str, pd.DataFrame]) -> pd.DataFrame:
@@ -83,5 +72,5 @@ def verdicts(folders: dict[str, Path]) -> pd.DataFrame:
         else "not comparable"
         for row in table.itertuples()
     ]
-    table["cause"] = table["cause"].where(table["verdict"] != "same").fillna("")
+    table["cause"] = table["cause"].where(table["verdict"] != SAME).fillna("")
     return table[[*KEY, "reported", "value", "verdict", "cause"]].rename(columns={"value": "ours"})

@@ -38,13 +38,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def report_on_quiz(args: argparse.Namespace) -> int:
-    from helpers.data.quiz import counted, read_quiz
-    from helpers.evaluation.class_report import LIMITS, analyse
+    from helpers.data.quiz import counted
+    from helpers.report.analysis import analyse, load_quiz
     from helpers.report.files import check_destination, write_report
 
     check_destination(args.out, args.file)
-    quiz = read_quiz(args.file, limits=LIMITS, **{name: getattr(args, name) for name in READER_OPTIONS})
-    page = write_report(analyse(quiz.anonymous() if args.anonymous else quiz), args.out)
+    quiz = load_quiz(args.file, args.anonymous, **{name: getattr(args, name) for name in READER_OPTIONS})
+    page = write_report(analyse(quiz), args.out)
     sizes = {"student": quiz.skipped, "question": quiz.questions, "answer": quiz.answers}
     read = f"Read {', '.join(counted(len(items), thing) for thing, items in sizes.items())} ({quiz.layout})."
     print("\n  ".join([read, *quiz.notes]) + f"\nThe report: {page}")

@@ -7,9 +7,9 @@ import pandas as pd
 from helpers.data.cells import REPORT_FILES
 from helpers.data.owned import Folder, locked
 from helpers.display.text import as_csv
-from helpers.evaluation.class_report import ESTIMATES, ClassReport
 from helpers.report import wording
-from helpers.report.page import Page
+from helpers.report.analysis import ESTIMATES, ClassReport
+from helpers.report.page import ReportPage
 
 QUESTION_COLUMNS = ["answered", "correct", "share_correct", "correlation", *ESTIMATES, "flag", "reason"]
 
@@ -35,7 +35,7 @@ def check_destination(folder: Path, export: Path) -> None:
 def write_report(report: ClassReport, folder: Path) -> Path:
     """Return the page's path. If anything fails, an earlier report in `folder` stays whole."""
     sheets = (as_csv(table(report)).encode("utf-8-sig") for table in (question_table, student_table))  # for Excel
-    files = dict(zip(REPORT_FILES, (Page(report).html().encode(), *sheets), strict=True))
+    files = dict(zip(REPORT_FILES, (ReportPage(report).html().encode(), *sheets), strict=True))
     with locked(folder, patience=10):
         Folder(folder).write(files)
     return folder / "report.html"

@@ -10,12 +10,12 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from helpers.data.quiz import counted
-from helpers.evaluation.class_report import DOING_WELL, THETA, ClassReport
 from helpers.evaluation.class_report_flags import FEW, MISKEYED
 from helpers.report import picture, wording
+from helpers.report.analysis import DOING_WELL, THETA, ClassReport
 
 # A page stays readable; the spreadsheets always hold every row.
-MOST = SimpleNamespace(flagged=40, in_need=50, questions=200, students=2_500)
+MOST_SHOWN = SimpleNamespace(flagged=40, in_need=50, questions=200, students=2_500)
 
 
 def _signed(value: float, digits: int = 1) -> str:
@@ -38,7 +38,7 @@ _TEMPLATES.filters.update(counted=counted, signed=_signed, percent="{:.0%}".form
 _TEMPLATES.tests["known"] = lambda value: not np.isnan(value)
 
 
-class Page:
+class ReportPage:
     def __init__(self, report: ClassReport) -> None:
         self.report = report
 
@@ -63,14 +63,14 @@ class Page:
             "report": report,
             "quiz": report.quiz,
             "wording": wording,
-            "most": MOST,
+            "most": MOST_SHOWN,
             "doing_well": DOING_WELL,
             "tags": tags,
             "questions": questions,
             "flagged": flagged,
             "miskeyed": [q.tag for q in flagged if q.flag == MISKEYED],
             "unjudged": sum(q.flag == FEW for q in questions),
-            "drawn": sorted(drawn[: MOST.questions], key=lambda q: q.position),
+            "drawn": sorted(drawn[: MOST_SHOWN.questions], key=lambda q: q.position),
             "students": sorted(students, key=lambda s: s.Index.casefold()),
             "in_need": sorted((s for s in students if s.flag), key=lambda s: s.ability),
             "skippers": [s for s in students if report.quiz.same_for_all and 3 * s.skipped >= len(questions)],

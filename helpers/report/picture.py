@@ -6,8 +6,8 @@ from matplotlib.ticker import MaxNLocator
 
 from helpers.display.style import BLUE, GREY, ORANGE
 from helpers.display.text import in_plot
-from helpers.evaluation.class_report import ClassReport
 from helpers.evaluation.class_report_flags import MISKEYED
+from helpers.report.analysis import ClassReport
 from helpers.report.wording import TOO_VAGUE, tags
 
 LEVELS = np.arange(-3, 3.1, 0.5)

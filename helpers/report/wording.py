@@ -5,11 +5,13 @@ from typing import Any
 
 import pandas as pd
 
+from helpers.data.advice import option
 from helpers.data.quiz import counted
-from helpers.evaluation.class_report import FEWEST_QUESTIONS, ClassReport
 from helpers.evaluation.class_report_flags import EASY, FEW, FEWEST_ANSWERS, FLAT, HARD, MISKEYED
+from helpers.report.analysis import FEWEST_QUESTIONS, LIKELY, ClassReport
 
 TOO_VAGUE = 3  # a figure whose standard error is this large is not shown
+URGENT = (MISKEYED, LIKELY)
 ADVICE = {
     MISKEYED: "The key may name the wrong answer. If the key is right, the wording may mislead those who know most.",
     HARD: "Check the key and the wording. If both are right, this is a topic to teach again.",
@@ -54,7 +56,7 @@ def cautions(report: ClassReport) -> list[str]:
     if report.quiz.answers["correct"].all():
         found.append(
             "Every answer is marked right, so there is too little to tell students or questions apart. "
-            "If a blank in your file means a wrong answer, make the report again with --skipped wrong."
+            f"If a blank in your file means a wrong answer, make the report again with {option('skipped', 'wrong')}."
         )
     elif not report.quiz.answers["correct"].any():
         found.append("Every answer is marked wrong, so there is too little to tell. Check the quiz's key.")

@@ -74,6 +74,8 @@ def test_a_page_is_whole_offline(page, name):
             assert not link.fragment or f'id="{link.fragment}"' in target.read_text("utf-8"), link
     for slider in page.locator(".workbook-slider").all():
         move(slider)
+        expect(slider.locator(".workbook-asleep")).to_be_hidden()
+    assert page.eval_on_selector_all(".cell_input pre", "all => all.every(pre => pre.scrollWidth <= pre.clientWidth)")
     for solution in page.locator("details:has(> summary:text-is('Solution'))").all():
         expect(solution.locator("> :nth-child(2)")).to_be_hidden()
         solution.locator("summary").click()
@@ -100,7 +102,8 @@ def test_search_finds_slack(page):
 
 def test_a_notebook_runs_to_its_end_in_jupyterlab(page, tmp_path):
     notebook = notebooks.read(ROOT / "notebooks" / "01_knn.ipynb")
-    for cell in (code := [cell for cell in notebook.cells if cell.cell_type == "code"]):
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    for cell in (cell for cell in code if "lesson.slider(" not in cell.source):
         cell.outputs, cell.execution_count = [], None
     (tmp_path / "notebooks").mkdir()
     (tmp_path / "notebooks" / "01_knn.ipynb").write_bytes(notebooks.as_bytes(notebook))
@@ -121,6 +124,8 @@ def test_a_notebook_runs_to_its_end_in_jupyterlab(page, tmp_path):
         page.goto(f"http://127.0.0.1:{port}/lab/tree/notebooks/01_knn.ipynb?token=test")
         panel = "window.jupyterapp?.shell.currentWidget"
         page.wait_for_function(f"{panel}?.sessionContext?.session?.kernel?.status == 'idle'", timeout=120_000)
+        expect(asleep := page.get_by_text("This slider moves once")).to_be_visible()
+        expect(page.locator(".workbook-slider img:visible")).to_have_count(1)
         page.get_by_role("menuitem", name="Run", exact=True).click()
         page.locator("[data-command='runmenu:run-all']").click()
         expect(page.get_by_text("Not solved yet.")).to_have_count(2, timeout=240_000)
@@ -129,6 +134,7 @@ def test_a_notebook_runs_to_its_end_in_jupyterlab(page, tmp_path):
         assert not [output for cell in cells for output in cell["outputs"] if output["output_type"] == "error"]
         assert page.locator("mjx-container").count() > 20 and page.locator("mjx-merror").count() == 0
         move(page.locator(".workbook-slider"))
+        expect(asleep).to_be_hidden()
         page.screenshot(path=tmp_path / "lab.png")
     finally:
         lab.terminate()

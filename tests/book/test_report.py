@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from helpers.cli import main
-from helpers.evaluation.class_report import simulated_quiz
+from helpers.report.analysis import simulated_quiz
 
 FILES = ["questions.csv", "report.html", "students.csv"]
 pytestmark = pytest.mark.filterwarnings("error")

@@ -1,12 +1,15 @@
 """What the scoreboard says of lessons that were run cell by cell, as in JupyterLab."""
 
 import os
+import shutil
+from pathlib import Path
 
 import nbformat
 import pandas as pd
 import pytest
 from nbclient import NotebookClient
 
+import helpers
 from helpers.book import notebooks
 from helpers.cli import main
 from helpers.data.cells import code_mark
@@ -117,3 +120,25 @@ def test_a_run_saved_in_format_1_is_still_on_the_scoreboard(lab, format_1):
     assert "earlier version" in notes and "whether it finished" in notes and models == {"Fixed", "Tuned"}
     lab.run()
     assert lab.scoreboard()[::2] == ("", {"Fixed", "Tuned"})
+
+
+def test_a_new_lesson_is_on_the_scoreboard_by_its_metadata_alone(lab):
+    text = (lab.folder / "02_irt.ipynb").read_text()
+    (lab.folder / "12_mine.ipynb").write_text(text.replace("irt", "mine").replace("Tuned", "Mine"))
+    lab.run(file="12_mine.ipynb")
+    assert lab.scoreboard()[2] == {"Fixed", "Mine"}
+
+
+def test_a_helper_edited_under_a_running_kernel_is_named_and_nothing_is_called_checked(tmp_path):
+    shutil.copytree(Path(helpers.__file__).parent, tmp_path / "helpers", ignore=shutil.ignore_patterns("*.nb?"))
+    (tmp_path / "data").mkdir()
+    shutil.copy(Path(helpers.__file__).parents[1] / "data/reported.csv", tmp_path / "data")
+    opening = "from helpers.display.lesson import Lesson\nfrom helpers.models import baseline\nlesson = Lesson('a')"
+    check, edit = "lesson.check(True, 'Fine.')", "print('#', file=open(baseline.__file__, 'a'), flush=True)"
+    notebook = nbformat.v4.new_notebook(
+        cells=list(map(nbformat.v4.new_code_cell, [opening, check, edit, opening, check]))
+    )
+    NotebookClient(notebook, kernel_name="python3").execute(cwd=tmp_path)
+    said = [" ".join(output.data["text/markdown"] for output in cell.outputs) for cell in notebook.cells]
+    assert said[:2] == ["", "**✓ Checked.** Fine."] and "Checked" not in said[4]
+    assert all("Restart the kernel" in text and "helpers/models/baseline.py" in text for text in said[2:])

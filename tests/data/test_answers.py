@@ -115,7 +115,7 @@ def test_a_download_with_the_wrong_checksum_is_an_error(server, folder):
 
 @pytest.mark.parametrize("fault", ["stall", "busy", "cut short", "hang up", "a portal's page"])
 def test_a_poor_connection_is_tried_again_and_never_taken_for_none(server, monkeypatch, fault):
-    monkeypatch.setattr(eedi, "PATIENCE", (5, 0.5))
+    monkeypatch.setattr(eedi, "TIMEOUTS", (5, 0.5))
     server.faults += [fault] * eedi.TRIES
     with pytest.raises(ConnectionError, match="WORKBOOK_OFFLINE"):
         load_answers()

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from helpers.data.stocks import COLUMNS, load_google, read_prices
+from helpers.data.stocks import PRICE_COLUMNS, load_google, read_prices
 
 DAYS = load_google().days.head(120)
 
@@ -32,7 +32,7 @@ def test_the_target_is_the_close_some_days_later():
 
 def test_a_kaggle_file_is_sorted_and_its_splits_undone(read):
     unadjusted = DAYS.copy()
-    unadjusted.iloc[:50] *= [0.5 if column == "volume" else 2 for column in COLUMNS]
+    unadjusted.iloc[:50] *= [0.5 if column == "volume" else 2 for column in PRICE_COLUMNS]
     both = pd.concat([unadjusted.assign(symbol="GOOG"), (DAYS * 3).assign(symbol="NA")]).sample(frac=1, random_state=0)
     both.index = pd.Index([f"{day}"[: 10 + 9 * (k % 2)] for k, day in enumerate(both.index)], name="date")
     assert_same(read(both))

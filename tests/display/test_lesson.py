@@ -2,7 +2,10 @@ import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
 
-from helpers.display import lesson as module, style
+from helpers.data.answers import load_answers
+from helpers.data.simulate import simulate_class
+from helpers.data.tables import read_table
+from helpers.display import output as module, style
 from helpers.display.lesson import Lesson
 from helpers.display.text import in_markdown, in_plot
 from helpers.evaluation import runs
@@ -89,3 +92,29 @@ def test_users_text_stays_text(shown):
     assert MarkdownIt().renderInline(in_markdown(" ".join(names))).count("<") == 2  # the span around it
     lesson.figure(style.panels(in_plot(names[2]))[0], "title", "A title")
     assert (lesson.folder / "title.png").exists()
+
+
+def test_a_file_is_found_from_the_top_folder_and_from_notebooks(shown, tmp_path, monkeypatch):
+    (tmp_path / "notebooks").mkdir()
+    simulate_class(40, 12).answers.to_csv(tmp_path / "quiz.csv", index=False)
+    monkeypatch.chdir(tmp_path / "notebooks")
+    Lesson("knn", load_answers("quiz.csv")).record("a", "test", "accuracy", 0.5)
+    assert list(Lesson("scoreboard", load_answers("../quiz.csv")).saved(["knn"])) == ["knn"]
+    assert len(read_table("quiz.csv", "correct", classes=True).y) == 480
+    simulate_class(30, 12).answers.to_csv("quiz.csv", index=False)
+    assert load_answers("quiz.csv").train.X["student"].nunique() == 30  # the nearer file wins
+
+
+def test_a_message_in_a_notebook_names_a_parameter_that_then_works(shown, tmp_path, monkeypatch):
+    monkeypatch.setattr("builtins.__IPYTHON__", True, raising=False)
+    letters = pd.DataFrame(simulate_class(40, 3).y.reshape(40, 3)).map("AB".__getitem__).add_prefix("Q")
+    letters.rename_axis("student").to_csv("quiz.csv")
+    with pytest.raises(ValueError, match="options = ") as refusal:
+        load_answers("quiz.csv")
+    assert "--" not in str(refusal.value)
+    Lesson("knn", load_answers("quiz.csv", {"key": "B,B,B"})).record("a", "test", "accuracy", 0.5)
+    assert not Lesson("scoreboard", load_answers("quiz.csv", {"key": "A,B,B"})).saved(["knn"])
+    with pytest.raises(ValueError, match="names from: student"):
+        load_answers("quiz.csv", {"keys": "B"})
+    with pytest.raises(ValueError, match='with target = "'):
+        read_table("quiz.csv", "", classes=True)

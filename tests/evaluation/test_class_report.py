@@ -7,9 +7,9 @@ from scipy.stats import pearsonr
 
 from helpers.data.quiz import Quiz
 from helpers.data.simulate import simulate_class
-from helpers.evaluation.class_report import analyse, simulated_quiz
 from helpers.evaluation.class_report_flags import EASY, FEW, FLAT, HARD, MISKEYED, review_questions
 from helpers.evaluation.class_report_trials import flag_rates
+from helpers.report.analysis import analyse, simulated_quiz
 
 
 def quiz_of(answers):

@@ -4,8 +4,6 @@ import ast
 import builtins
 import copy
 import dis
-import json
-import os
 import re
 import types
 from collections import defaultdict
@@ -15,6 +13,7 @@ import pytest
 from helpers.book import notebooks
 from helpers.book.execute import execute
 from helpers.data.cells import tagged
+from helpers.data.order import Order
 from helpers.data.paths import SHIPPED
 
 LESSONS = notebooks.find(SHIPPED)
@@ -108,8 +107,7 @@ def test_a_slider_runs_the_functions_on_the_page(family):
 
 
 def run(lesson, notebook, folder, **parameters):
-    order = {"notebook": str(LESSONS[lesson]), "parameters": parameters, "folder": str(folder), "build": str(folder)}
-    environment = os.environ | {"WORKBOOK_RUN": json.dumps(order), "MPLBACKEND": "", "JUPYTER_PREFER_ENV_PATH": "1"}
+    environment = Order(str(LESSONS[lesson]), parameters, str(folder), str(folder)).environment() | {"MPLBACKEND": ""}
     done, cause = execute(notebook, parameters, LESSONS[lesson].parent, environment)
     assert not cause
     return done

@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from helpers.data.advice import option
 from helpers.data.quiz import words
 from helpers.data.quiz.marks import Marks, key_for, mark_with_key, numbers
 from helpers.data.quiz.quiz import quoted
-from helpers.data.quiz.table import Table
+from helpers.data.quiz.table import QuizTable
 
 USED = {
     *words.IDENTITY,
@@ -27,7 +28,7 @@ def is_long(roles: list[str]) -> bool:
     return "question" in roles and bool({"mark", "response"} & {*roles})
 
 
-def long_table(table: Table, key: list[str] | dict[str, str] | None) -> Marks:
+def long_table(table: QuizTable, key: list[str] | dict[str, str] | None) -> Marks:
     headings = {words.plain(heading).replace(" ", "") for heading in table.header}
     layout = "long table"
     if {"orderid", "problemid"} <= headings:
@@ -67,13 +68,13 @@ def long_table(table: Table, key: list[str] | dict[str, str] | None) -> Marks:
     return Marks(layout, list(questions), rows, question.astype(np.int32), text, full, response)
 
 
-def _require_students(table: Table) -> None:
+def _require_students(table: QuizTable) -> None:
     for j in table.having("id"):
         if len(table.having(*words.IDENTITY)) > 1 and len(set(table.rows[:, j])) == len(table.rows):
             table.roles[j] = "other"  # it numbers the rows
     if not (columns := table.having(*words.IDENTITY)):
         raise ValueError(
-            "it has a row for each answer, but no column is headed as the student. Name it with --student."
+            f"it has a row for each answer, but no column is headed as the student. Name it with {option('student')}."
         )
     table.set_aside((table.rows != "").sum(axis=1) == 1, "row", " with only one cell filled")
     if (nameless := (table.rows[:, columns] == "").all(axis=1)).any():

@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from helpers.data.advice import option
 from helpers.data.numerals import to_numbers
 from helpers.data.quiz import words
 from helpers.data.quiz.quiz import counted, quoted
-from helpers.data.quiz.table import Table
+from helpers.data.quiz.table import QuizTable
 from helpers.data.sheet import distinct, per_value, read_cells
 
 # The state of a cell. A question that was not shown, or awaits marking, is never held against a student.
@@ -31,6 +32,7 @@ class Marks:
     text: np.ndarray  # (cell,) the mark as written
     full: np.ndarray | None = None  # (cell,) full marks, NaN where the file does not say
     response: np.ndarray | None = None  # (cell,) what the student wrote
+    newest_first: bool = False  # whether a student's attempts are listed from the last to the first
 
     @classmethod
     def of_grid(
@@ -58,8 +60,8 @@ def word(text: str) -> str:
 def _split(text: str) -> tuple[str, str]:
     """The points and, if the cell gives them, the full marks: `1.00 / 2`, `50%`, `TRUE`."""
     text = word(text)
-    if text in words.RIGHT | words.WRONG:
-        return "1" if text in words.RIGHT else "0", "1"
+    if text in words.FOR_RIGHT | words.FOR_WRONG:
+        return "1" if text in words.FOR_RIGHT else "0", "1"
     if text.endswith("%"):
         return f"{text[:-1].strip()}e-2", ""
     fraction = re.fullmatch(r"(-*[\d.,]*) ?/ ?([\d.,]+)", text)
@@ -75,14 +77,15 @@ def parse(text: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return points[codes], full[codes], known[codes]
 
 
-def grade(marks: Marks, table: Table, full_marks: str) -> np.ndarray:
+def grade(marks: Marks, table: QuizTable, full_marks: str) -> np.ndarray:
     """The state of each cell. Only full marks are right."""
     points, full, known = parse(marks.text)
     if not known.all():
         k = int(np.argmin(known))
         raise ValueError(
             f"{_cell(marks, table, k)} holds {quoted([marks.text[k]])}, which is not a mark. Use 1 or 0, points, "
-            "or a blank for unanswered. If the cells hold the students' answers, give the right ones with --key."
+            f"or a blank for unanswered. If the cells hold the students' answers, "
+            f"give the right ones with {option('key')}."
         )
     if marks.full is not None:
         full = np.where(np.isnan(full), marks.full, full)
@@ -114,24 +117,24 @@ def grade(marks: Marks, table: Table, full_marks: str) -> np.ndarray:
     return state
 
 
-def _cell(marks: Marks, table: Table, k: int) -> str:
+def _cell(marks: Marks, table: QuizTable, k: int) -> str:
     return f"row {table.numbers[marks.row[k]]}, question {quoted([marks.questions[marks.question[k]]])},"
 
 
-def _given_full_marks(option: str, questions: list[str]) -> np.ndarray:
-    full = numbers(option.split(","))
+def _given_full_marks(given: str, questions: list[str]) -> np.ndarray:
+    full = numbers(given.split(","))
     if len(full) not in (1, len(questions)) or not (full >= 0).all():
-        raise ValueError(f"--full-marks needs one number, or one for each of the {len(questions)} questions.")
+        raise ValueError(f"{option('full_marks')} needs one number, or one for each of the {len(questions)} questions.")
     return np.broadcast_to(full, len(questions))
 
 
-def _highest_marks(marks: Marks, table: Table, points: np.ndarray) -> np.ndarray:
+def _highest_marks(marks: Marks, table: QuizTable, points: np.ndarray) -> np.ndarray:
     """Take each question's highest mark for its full marks, unless the numbers may be something else."""
     typed = marks.layout != "Microsoft Forms export"  # by hand, or by an unknown program
     if typed and np.nanmin(points) < -max(np.nanmax(points), 1):
         raise ValueError(
             f"{_cell(marks, table, int(np.nanargmin(points)))} holds {np.nanmin(points):g}. If that means "
-            "unanswered, empty those cells. If it is a penalty, give --full-marks."
+            f"unanswered, empty those cells. If it is a penalty, give {option('full_marks')}."
         )
     if np.nanmax(points) <= 0 or (np.nanmax(points) == 1 and (typed or not (points % 1 > 0).any())):
         return np.ones(len(marks.questions))
@@ -145,7 +148,8 @@ def _highest_marks(marks: Marks, table: Table, points: np.ndarray) -> np.ndarray
         if (np.nanmin(points) >= 1 and second.any()) or (top.min() == top.max() >= 3 and second.all()):
             raise ValueError(
                 f"its numbers, {np.nanmin(points):g} to {top.max():g}, could be points or the options that students "
-                "chose. For options, give the right ones with --key. For points, give --full-marks."
+                f"chose. For options, give the right ones with {option('key')}. "
+                f"For points, give {option('full_marks')}."
             )
         alone = np.bincount(marks.question[at_top], minlength=len(top)) == 1
         stray = (top > 1) & (second == 1) & ((top > 2) | alone)  # a slip such as 11, or a code such as 9
@@ -157,17 +161,17 @@ def _highest_marks(marks: Marks, table: Table, points: np.ndarray) -> np.ndarray
             raise ValueError(
                 f"{_cell(marks, table, k)} holds {points[k]:g}, and its next highest mark is "
                 f"{second[marks.question[k]]:g}. If that is a slip or means unanswered, correct or empty the cell. "
-                "If it is points, give --full-marks. If the column is no question, use --ignore."
+                f"If it is points, give {option('full_marks')}. If the column is no question, use {option('ignore')}."
             )
     worths = ", ".join(f"{full:g} for {counted(n, 'question')}" for full, n in Counter(top.tolist()).most_common(5))
     table.notes.append(
         "The file does not say what each question is worth, so the highest mark earned was taken as full "
-        f"marks: {worths} (--full-marks sets them)."
+        f"marks: {worths} ({option('full_marks')} sets them)."
     )
     return top
 
 
-def _tell_skipped_from_wrong(state: np.ndarray, marks: Marks, table: Table) -> None:
+def _tell_skipped_from_wrong(state: np.ndarray, marks: Marks, table: QuizTable) -> None:
     """Some programs give 0 to a skipped question, so only the empty response tells it from a wrong one."""
     assert marks.response is not None
     empty = marks.response == ""
@@ -200,17 +204,17 @@ def read_key(key: str) -> list[str] | dict[str, str]:
 def key_for(questions: list[str], key: list[str] | dict[str, str]) -> np.ndarray:
     if isinstance(key, dict):
         if missing := [question for question in questions if question.casefold() not in key]:
-            raise ValueError(f"the key has no answer for {quoted(missing)}. Add it, or use --ignore.")
+            raise ValueError(f"the key has no answer for {quoted(missing)}. Add it, or use {option('ignore')}.")
         key = [key[question.casefold()] for question in questions]
     if len(key) != len(questions):
         raise ValueError(
             f"the key has {counted(len(key), 'answer')} for {counted(len(questions), 'question')}: "
-            f"{quoted(questions, 20)}. Correct the key, or leave columns out with --ignore."
+            f"{quoted(questions, 20)}. Correct the key, or leave columns out with {option('ignore')}."
         )
     return np.array(key, dtype=object)
 
 
-def mark_with_key(response: np.ndarray, key: np.ndarray, table: Table) -> np.ndarray:
+def mark_with_key(response: np.ndarray, key: np.ndarray, table: QuizTable) -> np.ndarray:
     """The text of a mark for each response. `A|C` in the key accepts either."""
 
     def spelling(text: str) -> str:

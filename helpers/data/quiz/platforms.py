@@ -6,13 +6,14 @@ Each is known by the shape of its headings rather than by their words, which fol
 import re
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from helpers.data.quiz import words
 from helpers.data.quiz.marks import Marks, numbers, parse, word
 from helpers.data.quiz.quiz import quoted
-from helpers.data.quiz.table import Table
+from helpers.data.quiz.table import QuizTable
 from helpers.data.sheet import per_value
 
 MOODLE_QUESTION = re.compile(r"([^\W\d]{1,10}\.? ?\d+[a-z]?) /(\d+[.,]?\d*)", re.IGNORECASE)  # Q. 1 /0.67
@@ -22,7 +23,7 @@ GOOGLE_EXTRA = re.compile(r"(?P<question>.*?) ?\[(?P<kind>[^\[\]]+)\]")  # text 
 MICROSOFT_EXTRA = re.compile(r"(?P<kind>[^-–]{1,25}) [-–] (?P<question>.+)")  # Points - text
 
 
-def platform(header: list[str]) -> Callable[[Table], Marks] | None:
+def platform(header: list[str]) -> Callable[[QuizTable], Marks] | None:
     """The reader for the program that wrote this header, if it is one of the four."""
     # A plain table may have a heading or two of such a shape by chance.
     few = max(1, sum(not words.role(heading)[0] for heading in header) / 4)
@@ -36,7 +37,7 @@ def platform(header: list[str]) -> Callable[[Table], Marks] | None:
     return None
 
 
-def moodle(table: Table) -> Marks:
+def moodle(table: QuizTable) -> Marks:
     found = {j: match for j in table.having("") if (match := MOODLE_QUESTION.fullmatch(table.header[j]))}
     table.assign(list(found), "marks")
     grade = next(j for j, heading in enumerate(table.header) if MOODLE_GRADE.fullmatch(heading))
@@ -68,7 +69,7 @@ def _is_phrase(text: str) -> bool:
     return len(text) > 2 and not re.search(r"[\d#]", text)
 
 
-def canvas(table: Table) -> Marks:
+def canvas(table: QuizTable) -> Marks:
     """Each question has a column of responses, and beside it one of points, headed by its full marks."""
     found = {j: match for j, heading in enumerate(table.header) if (match := CANVAS_QUESTION.fullmatch(heading))}
     full = np.append(numbers(table.header), np.nan)
@@ -83,16 +84,15 @@ def canvas(table: Table) -> Marks:
     table.assign(asked, "marks")
     text, response = table.rows[:, scored], table.rows[:, asked]
     text[(text == "") & (response == "")] = "ungraded"  # not shown to this student
-    return Marks.of_grid(
-        "Canvas student analysis", [found[j][2] or found[j][1] for j in asked], text, full[scored], response
-    )
+    questions = [found[j][2] or found[j][1] for j in asked]
+    return replace(Marks.of_grid("Canvas student analysis", questions, text, full[scored], response), newest_first=True)
 
 
-def google_forms(table: Table) -> Marks:
+def google_forms(table: QuizTable) -> Marks:
     return _form("Google Forms export", table, GOOGLE_EXTRA, r"^(-*[\d.,]*) ?/ ?[\d.,]+$")
 
 
-def microsoft_forms(table: Table) -> Marks:
+def microsoft_forms(table: QuizTable) -> Marks:
     table.assign(table.having("id"), "other")  # it numbers the responses, not the students
     return _form("Microsoft Forms export", table, MICROSOFT_EXTRA, r"(?i)^(-?\d[\d.,]*|true|false)$")
 
@@ -116,7 +116,7 @@ def _companions(header: list[str], pattern: re.Pattern[str]) -> dict[str, dict[i
     return kinds
 
 
-def _form(layout: str, table: Table, extra: re.Pattern[str], score: str) -> Marks:
+def _form(layout: str, table: QuizTable, extra: re.Pattern[str], score: str) -> Marks:
     """Each question has a column of responses, and others that are named after it. One of those is its score."""
     kinds = _companions(table.header, extra)
     evidence = {kind: sum(table.mostly(j, score) for j in pairs) for kind, pairs in kinds.items()}

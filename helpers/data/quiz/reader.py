@@ -6,10 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from helpers.data.advice import option
+from helpers.data.paths import users_file
 from helpers.data.quiz import long, platforms, students, wide
 from helpers.data.quiz.marks import PARTIAL, RIGHT, SKIPPED, UNMARKED, Marks, grade, read_key
 from helpers.data.quiz.quiz import Limits, Quiz, counted, quoted
-from helpers.data.quiz.table import Table, roles_of
+from helpers.data.quiz.table import QuizTable, roles_of
 from helpers.data.sheet import read_cells
 
 
@@ -37,7 +39,7 @@ def read_quiz(
         raise ValueError(f"skipped must be 'unanswered' or 'wrong', not {skipped!r}.")
     if rows not in ("", "students", "questions"):
         raise ValueError(f"rows must be 'students' or 'questions', not {rows!r}.")
-    path, ignored = Path(path), [ignore] if isinstance(ignore, str) else list(ignore)
+    path, ignored = users_file(path), [ignore] if isinstance(ignore, str) else list(ignore)
     if not path.is_file():
         raise ValueError(f"There is no file {path}.")
     named = {role: name for role, name in (("student id", student), ("question", question), ("mark", correct)) if name}
@@ -58,7 +60,7 @@ def read_quiz(
     )
     try:
         one_answer_a_row = is_long(cells.header)
-        table = Table.of(wide.transposed(cells) if rows == "questions" else cells, named, ignored)
+        table = QuizTable.of(wide.transposed(cells) if rows == "questions" else cells, named, ignored)
         limits.require_rows(len(table.rows), "answers" if one_answer_a_row else "students")
         del cells  # so that rows set aside free their memory
         table.drop_summaries()
@@ -67,12 +69,14 @@ def read_quiz(
             marks = long.long_table(table, answer_key)
         elif question or correct:
             raise ValueError(
-                "--question and --correct are for a table with a row for each answer, and it needs both columns."
+                f"{option('question')} and {option('correct')} are for a table with a row for each answer, "
+                "and it needs both columns."
             )
         elif reader := platforms.platform(table.header):
             if key:
                 raise ValueError(
-                    "it holds its own marks, so --key does not apply. Correct the key in the quiz, and export again."
+                    f"it holds its own marks, so {option('key')} does not apply. "
+                    "Correct the key in the quiz, and export again."
                 )
             marks = reader(table)
         else:
@@ -84,7 +88,7 @@ def read_quiz(
 
 def _assemble(
     name: str,
-    table: Table,
+    table: QuizTable,
     marks: Marks,
     one_answer_a_row: bool,
     full_marks: str,
@@ -133,7 +137,7 @@ def _assemble(
     elif skipped.any():
         table.notes.append(
             f"{skipped.sum():,} of the {counted(took_part.sum() * was_answered.sum(), 'possible answer')} are missing. "
-            "They count as unanswered, not as wrong (--skipped wrong scores as an exam does)."
+            f"They count as unanswered, not as wrong ({option('skipped', 'wrong')} scores as an exam does)."
         )
     answers = pd.DataFrame({"student": names[who], "question": questions[what], "correct": right.astype(np.int8)})
     responses = None if response is None else pd.Series(response)
@@ -141,14 +145,14 @@ def _assemble(
 
 
 def _first_attempts(
-    table: Table, marks: Marks, owner: np.ndarray, state: np.ndarray, one_answer_a_row: bool
+    table: QuizTable, marks: Marks, owner: np.ndarray, state: np.ndarray, one_answer_a_row: bool
 ) -> np.ndarray:
     """Which cells belong to a first attempt: at the quiz or, with a row for each answer, at the question."""
     attempt_at = owner.astype(np.int64) * len(marks.questions) + marks.question if one_answer_a_row else owner
     repeated = np.flatnonzero(pd.Series(attempt_at).duplicated(keep=False))
     later = np.zeros(len(owner), dtype=bool)
     if len(repeated):
-        order, how = students.attempt_order(table, repeated, newest_first=marks.layout.startswith("Canvas"))
+        order, how = students.attempt_order(table, repeated, newest_first=marks.newest_first)
         empty = np.bincount(marks.row[state < SKIPPED], minlength=len(owner))[repeated] == 0  # no attempt at all
         in_order = repeated[np.lexsort((order, empty))]
         later[in_order] = pd.Series(attempt_at[in_order]).duplicated()

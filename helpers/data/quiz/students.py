@@ -9,14 +9,14 @@ import pandas as pd
 
 from helpers.data.quiz import words
 from helpers.data.quiz.marks import numbers
-from helpers.data.quiz.table import Table
+from helpers.data.quiz.table import QuizTable
 from helpers.data.sheet import distinct, per_value
 
 EMAIL = r"^\S+@\S+\.\w+$"
 DATE_AND_TIME = r"\d{4}.*\d:\d\d"
 
 
-def find_by_content(table: Table) -> None:
+def find_by_content(table: QuizTable) -> None:
     """Addresses and times look the same under a heading in any language."""
     for j in table.having(""):
         if table.mostly(j, EMAIL) and not table.having("email"):
@@ -25,7 +25,7 @@ def find_by_content(table: Table) -> None:
             table.roles[j] = "time"
 
 
-def _first_filled(table: Table, columns: list[int]) -> np.ndarray:
+def _first_filled(table: QuizTable, columns: list[int]) -> np.ndarray:
     """For each row, the first of these columns that names somebody."""
     result = np.full(len(table.rows), "", dtype=object)
     for j in columns:
@@ -36,7 +36,7 @@ def _first_filled(table: Table, columns: list[int]) -> np.ndarray:
     return result
 
 
-def identify(table: Table) -> tuple[np.ndarray, list[str]]:
+def identify(table: QuizTable) -> tuple[np.ndarray, list[str]]:
     """Each row's student, as an index into a list of distinct labels.
 
     Students are told apart by id or e-mail where there is one, and shown by name where there is one.
@@ -67,7 +67,7 @@ def identify(table: Table) -> tuple[np.ndarray, list[str]]:
     return student.astype(np.int32), distinct(labels)
 
 
-def attempt_order(table: Table, repeated: np.ndarray, newest_first: bool) -> tuple[np.ndarray, str]:
+def attempt_order(table: QuizTable, repeated: np.ndarray, newest_first: bool) -> tuple[np.ndarray, str]:
     """A number to sort the `repeated` rows by, and the words for how it was found."""
     for j in table.having("attempt", "time"):
         cells = table.rows[repeated, j]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from helpers.data.advice import option
 from helpers.data.quiz import words
 from helpers.data.quiz.quiz import counted, quoted
 from helpers.data.sheet import Cells, per_value
@@ -27,7 +28,7 @@ def roles_of(header: list[str], named: dict[str, str], ignore: list[str]) -> lis
 
 
 @dataclass
-class Table:
+class QuizTable:
     header: list[str]
     rows: np.ndarray  # (row, column) of str
     numbers: np.ndarray  # (row,) as a spreadsheet shows them
@@ -35,13 +36,15 @@ class Table:
     notes: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, cells: Cells, named: dict[str, str], ignore: list[str]) -> "Table":
+    def of(cls, cells: Cells, named: dict[str, str], ignore: list[str]) -> "QuizTable":
         table = cls(cells.header, cells.rows, cells.numbers, roles_of(cells.header, named, ignore))
         if cells.sheet:
-            table.notes.append(f"The workbook has several sheets; “{cells.sheet}” was read (--sheet chooses another).")
+            table.notes.append(
+                f"The workbook has several sheets; “{cells.sheet}” was read ({option('sheet')} chooses another)."
+            )
         if cells.guessed_encoding:
             table.notes.append(
-                f"The text was read as {cells.guessed_encoding}. If names look garbled, give --encoding."
+                f"The text was read as {cells.guessed_encoding}. If names look garbled, give {option('encoding')}."
             )
         return table
 

@@ -6,17 +6,22 @@ from dataclasses import replace
 
 import numpy as np
 
+from helpers.data.advice import option
 from helpers.data.quiz import words
 from helpers.data.quiz.marks import Marks, key_for, mark_with_key, numbers, parse
 from helpers.data.quiz.quiz import quoted
-from helpers.data.quiz.table import Table
+from helpers.data.quiz.table import QuizTable
 from helpers.data.sheet import Cells
 
 NUMBERED = re.compile(r"(q|question|item)\W*\d+[a-z]?", re.IGNORECASE)
 WORTH = re.compile(  # Q1 /3, or any title and (3 points)
     r"([^\W\d]+\.? ?\d+[a-z]?) ?/(\d+[.,]?\d*)|(.+?) ?[(\[](\d+[.,]?\d*) ?(?:pts?|points?|marks?)[)\]]", re.IGNORECASE
 )
-NAME_THE_COLUMNS = "If each row is one answer, name its columns with --student, --question and --correct."
+
+
+def _name_the_columns() -> str:
+    columns = f"{option('student')}, {option('question')} and {option('correct')}"
+    return f"If each row is one answer, name its columns with {columns}."
 
 
 def transposed(cells: Cells) -> Cells:
@@ -25,13 +30,13 @@ def transposed(cells: Cells) -> Cells:
     return replace(cells, header=["student", *cells.rows[:, 0]], rows=rows, numbers=np.arange(2, len(rows) + 2))
 
 
-def wide_table(table: Table, key: list[str] | dict[str, str] | None, rows_are_known: bool) -> Marks:
+def wide_table(table: QuizTable, key: list[str] | dict[str, str] | None, rows_are_known: bool) -> Marks:
     if len(table.header) > 3 and {*table.header[1:]} <= {"0", "1", ""}:
         raise ValueError("its first row holds marks. Add a header row that names the questions.")
     if not rows_are_known and (table.roles[0] == "question" or table.mostly(0, rf"(?i)^{NUMBERED.pattern}$|\?$")):
         raise ValueError(
             "its first column looks like questions. If each row is a question and each column a student, give "
-            f"--rows questions; for the reverse, --rows students. {NAME_THE_COLUMNS}"
+            f"{option('rows', 'questions')}; for the reverse, {option('rows', 'students')}. {_name_the_columns()}"
         )
     titled = _titled_as_questions(table)
     key_row, full_row = table.take_row("key"), table.take_row("full marks")
@@ -44,12 +49,12 @@ def wide_table(table: Table, key: list[str] | dict[str, str] | None, rows_are_kn
     if len(columns) < 2:
         raise ValueError(
             f"fewer than two of its columns ({quoted(table.header, 12)}) hold marks such as 1 and 0. "
-            f"If they hold the students' answers, give the right ones with --key. {NAME_THE_COLUMNS}"
+            f"If they hold the students' answers, give the right ones with {option('key')}. {_name_the_columns()}"
         )
     table.assign(columns, "marks")
     _find_students(table, rows_are_known)
     if 0 < len(untitled := [table.header[j] for j in columns if j not in titled]) <= len(columns) / 4:
-        table.notes.append(f"Also read as a question: {quoted(untitled)} (--ignore leaves a column out).")
+        table.notes.append(f"Also read as a question: {quoted(untitled)} ({option('ignore')} leaves a column out).")
 
     stated = [WORTH.fullmatch(table.header[j]) for j in columns]
     questions = [
@@ -63,7 +68,7 @@ def wide_table(table: Table, key: list[str] | dict[str, str] | None, rows_are_kn
     return Marks.of_grid("wide table", questions, mark_with_key(cells, right, table), response=cells)
 
 
-def _titled_as_questions(table: Table) -> set[int]:
+def _titled_as_questions(table: QuizTable) -> set[int]:
     """Columns headed Q3, or in a numbered series, or with a sentence."""
     stems = [re.sub(r"\d+[a-z]?", "#", words.plain(heading)) for heading in table.header]
     series = Counter(stems)
@@ -77,7 +82,7 @@ def _titled_as_questions(table: Table) -> set[int]:
 
 
 def _keyed_columns(
-    table: Table, titled: set[int], key: list[str] | dict[str, str] | None, key_row: np.ndarray | None
+    table: QuizTable, titled: set[int], key: list[str] | dict[str, str] | None, key_row: np.ndarray | None
 ) -> list[int]:
     columns = sorted({*table.having(""), *titled})
     if 0 in columns and 0 not in titled and not table.having(*words.IDENTITY):
@@ -90,7 +95,7 @@ def _keyed_columns(
     return [j for j in columns if key_row[j]]
 
 
-def _marked_columns(table: Table, titled: set[int]) -> list[int]:
+def _marked_columns(table: QuizTable, titled: set[int]) -> list[int]:
     """Columns of marks. One with no telling heading must look like right and wrong, or it may be an age or an id."""
     points, sure, numeric, answers = {}, [], [], []
     for j in sorted({*table.having(""), *titled}):
@@ -107,8 +112,9 @@ def _marked_columns(table: Table, titled: set[int]) -> list[int]:
         example = next(text for text in table.rows[:, answers[0]] if text)
         raise ValueError(
             f"{quoted([table.header[j] for j in answers], 3)} hold{'s' * (len(answers) == 1)} answers such as "
-            f"{quoted([example])}, and the file does not say which is right. Give the key, as in --key B,A,D, or "
-            "add a row named “key”. To leave a column out, use --ignore."
+            f"{quoted([example])}, and the file does not say which is right. "
+            f"Give the key, as in {option('key', 'B,A,D')}, or "
+            f"add a row named “key”. To leave a column out, use {option('ignore')}."
         )
     columns = sorted(sure + numeric) if len(numeric) > len(sure) else sure
     everything = sum(np.nan_to_num(points[j]) for j in columns)
@@ -123,7 +129,7 @@ def _marked_columns(table: Table, titled: set[int]) -> list[int]:
     return [j for j in columns if j not in totals]
 
 
-def _reconsider_headings(table: Table, titled: set[int]) -> None:
+def _reconsider_headings(table: QuizTable, titled: set[int]) -> None:
     """Where questions are headed by topic, “Mean” or “Time” over ones and zeros is a question too."""
     by_topic = 2 * len(titled) < len(table.having(""))
     for j in table.having("total", "mark", "time", "question", "full marks", "other"):
@@ -132,7 +138,7 @@ def _reconsider_headings(table: Table, titled: set[int]) -> None:
             table.roles[j] = "" if by_topic and table.roles[j] != "other" else "ignored"
 
 
-def _drop_unlabelled_summaries(table: Table) -> None:
+def _drop_unlabelled_summaries(table: QuizTable) -> None:
     """Drop first and last rows that, whatever their label, hold figures on the class and not a student's marks."""
     columns, n = table.having(""), len(table.rows)
     if n < 5 or len(columns) < 2:
@@ -153,7 +159,7 @@ def _drop_unlabelled_summaries(table: Table) -> None:
     table.set_aside(summary, "row", " of averages or totals")
 
 
-def _find_students(table: Table, rows_are_known: bool) -> None:
+def _find_students(table: QuizTable, rows_are_known: bool) -> None:
     if not table.having(*words.IDENTITY) and (spare := table.having("")):
         j = max(spare, key=lambda j: len(set(table.rows[:, j])))
         if j == 0 or 0 in spare or len(set(table.rows[:, j])) == len(table.rows):
@@ -162,6 +168,6 @@ def _find_students(table: Table, rows_are_known: bool) -> None:
         return
     if len(table.rows) > 2 * len({tuple(row) for row in table.rows[:, columns]}):
         raise ValueError(
-            f"the same students appear in many rows. {NAME_THE_COLUMNS} "
-            "If each row is a whole attempt, give --rows students."
+            f"the same students appear in many rows. {_name_the_columns()} "
+            f"If each row is a whole attempt, give {option('rows', 'students')}."
         )

@@ -62,11 +62,11 @@ SUMMARY_ROW = re.compile(
 UNFINISHED = {"in progress", "never submitted", "overdue", "abandoned", "not started", "not yet started"}
 NOBODY = {"", "-", "anonymous", "anonym", "anonyme", "anónimo", "anônimo", "anonimo", "anoniem"}
 
-RIGHT = {
+FOR_RIGHT = {
     "true", "yes", "y", "correct", "right", "✓", "✔", "✅",
     "wahr", "ja", "richtig", "vrai", "oui", "verdadero", "sí", "si", "sim",
 }  # fmt: skip
-WRONG = {
+FOR_WRONG = {
     "false", "no", "n", "incorrect", "wrong", "✗", "✘", "❌",
     "falsch", "nein", "faux", "non", "falso", "não",
 }  # fmt: skip

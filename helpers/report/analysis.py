@@ -2,13 +2,15 @@
 
 import warnings
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtr, ndtri
 from sklearn.linear_model import LogisticRegression
 
-from helpers.data.quiz import Limits, Quiz
+from helpers.data.quiz import Limits, Quiz, read_quiz
 from helpers.data.simulate import simulate_class
 from helpers.evaluation.class_report_flags import (
     EASY,
@@ -164,6 +166,12 @@ def _next_questions(answers: pd.DataFrame, questions: pd.DataFrame, n: int, with
     easiest = missed.sort_values(["failed", "question"]).groupby("student").head(3)
     lists = easiest.groupby("student")["question"].agg(list).to_dict()
     return [lists.get(i, []) for i in range(n)]
+
+
+def load_quiz(file: str | Path, anonymous: bool = False, **options: Any) -> Quiz:
+    """The export `file`, read with the options of `read_quiz`; with no file, a simulated class."""
+    quiz = read_quiz(file, limits=LIMITS, **options) if file else simulated_quiz()
+    return quiz.anonymous() if anonymous else quiz
 
 
 def simulated_quiz(students: int = 60, questions: int = 15) -> Quiz:
