@@ -5,7 +5,9 @@ and fused Adam. Both sides start from raw pixels and use the same rates.
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from math import ceil
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -14,7 +16,7 @@ from torch import nn
 from benchmarks.case import Case
 from helpers.data.images import Labelled, load_images
 from helpers.models.cnn import CNN
-from helpers.models.cnn.optimisers import one_cycle
+from helpers.models.cnn.algorithm import one_cycle
 
 Predict = Callable[[np.ndarray], np.ndarray]
 
@@ -74,3 +76,14 @@ def cases() -> Iterator[Case]:
     yield case("MNIST, no hidden dense layer", mnist.train, mnist.test, hidden=0)
     yield case("10,000 of MNIST, 32 and 64 filters of 3 × 3", part, mnist.test, filters=(32, 64), kernel_size=3)
     yield case("10,000 colour images, batches of 128", in_colour(part), in_colour(mnist.test), batch_size=128)
+
+
+def switches() -> Iterator[tuple[str, str, Callable, Callable]]:
+    """Turned off, a batch stays whole and BLAS has the cores. It takes two idle cores to see the difference."""
+    part = load_images().train.sample(20_000)
+    yield (
+        "halves.py",
+        "20,000 of MNIST, the default network",
+        lambda: CNN(epochs=1, random_state=0).fit(*part),
+        lambda: patch.object(CNN, "_threads", nullcontext),
+    )

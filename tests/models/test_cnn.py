@@ -1,11 +1,13 @@
 import pickle
 import subprocess
 import sys
+from itertools import islice, repeat
 
 import numpy as np
 import pytest
 import torch
-from scipy import ndimage
+from scipy import ndimage, signal, special
+from sklearn.base import clone
 from sklearn.datasets import load_digits
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -16,10 +18,24 @@ from threadpoolctl import threadpool_limits
 
 from helpers.data.images import load_images
 from helpers.models.cnn import CNN
+from helpers.models.cnn.algorithm import (
+    ConvNet,
+    adam,
+    backward,
+    classify,
+    convolve,
+    cross_entropy,
+    forward,
+    one_cycle,
+    plan_layers,
+    pool,
+    sgd,
+    shuffled,
+    train_network,
+)
 from helpers.models.cnn.augment import random_moves, warp
-from helpers.models.cnn.layers import cross_entropy, max_pool
-from helpers.models.cnn.network import ACROSS, DOWN, Network, weight_shapes
-from helpers.models.torch_networks import DenseNetwork, TorchCNN, as_tensor, torch_twin
+from helpers.models.cnn.calibration import sharpness
+from helpers.models.torch_networks import DenseNetwork, TorchCNN, autograd
 
 DIGITS = load_digits()
 X, y = DIGITS.images[:129], DIGITS.target[:129]  # two batches of 64, and a last batch of one
@@ -32,37 +48,114 @@ def small(**settings):
 def random_problem(seed):
     """A float64 network and batch, with sides, channels, padding and depth drawn at random."""
     rng = np.random.default_rng(seed)
-    image = (*rng.integers(17, 24, 2), rng.integers(1, 4))
-    filters, size, margin = tuple(rng.integers(1, 5, rng.integers(1, 3))), rng.integers(1, 6), rng.integers(3)
-    shapes = weight_shapes(image, filters, size, margin, [7, 3][seed % 2 :])
-    network = Network([(rng.normal(0, 0.3, s), rng.normal(0, 0.3, s[0])) for s in shapes], int(margin))
+    image, margin = (*rng.integers(17, 24, 2), rng.integers(1, 4)), int(rng.integers(3))
+    filters, size = tuple(rng.integers(1, 5, rng.integers(1, 3))), rng.integers(1, 6)
+
+    def layer(*shape):
+        return rng.normal(0, 0.3, shape), rng.normal(0, 0.3, shape[0])
+
+    network = ConvNet([layer(n, size, size, c) for n, c in zip(filters, (image[2], *filters), strict=False)], margin)
+    for units in [7, 3][seed % 2 :]:
+        network.layers.append(layer(units, forward(network, np.zeros((1, *image)))[0].size))
     count = rng.integers(1, 5)
     return network, rng.normal(size=(count, *image)), rng.dirichlet(np.ones(3), count)
 
 
+def torch_twin(network):
+    """The same network from PyTorch's modules, sharing no code with ours."""
+    modules = []
+    for W, b in network.layers:
+        if W.ndim == 4:
+            module = torch.nn.Conv2d(W.shape[3], len(W), W.shape[1], padding=network.margin)
+            modules += [module, torch.nn.ReLU(), torch.nn.MaxPool2d(2)]
+        else:
+            module = torch.nn.Linear(W.shape[1], len(W))
+            module.register_forward_pre_hook(lambda _, x: (x[0].movedim(3, 1) if x[0].ndim == 4 else x[0]).flatten(1))
+            modules += [module, torch.nn.ReLU()]
+        module.weight = torch.nn.Parameter(torch.tensor(in_torch_order(W).copy()))
+        module.bias = torch.nn.Parameter(torch.tensor(b))
+    return torch.nn.Sequential(*modules[:-1])
+
+
+def in_torch_order(W):
+    return W.transpose(0, 3, 2, 1) if W.ndim == 4 else W
+
+
 @pytest.mark.parametrize("seed", range(16))
-def test_outputs_and_gradients_match_pytorch(seed):
+@pytest.mark.parametrize("gradients_of", [backward, autograd])
+def test_outputs_and_gradients_match_pytorch(seed, gradients_of):
     network, images, targets = random_problem(seed)
     twin = torch_twin(network)
-    logits = twin(as_tensor(images))
+    logits = twin(torch.tensor(images).movedim(3, 1))
     expected = torch.nn.functional.cross_entropy(logits, torch.tensor(targets), reduction="sum")
     expected.backward()
-    loss, gradients = network.backpropagate(images, targets)
-    np.testing.assert_allclose(network.forward(images)[0].T, logits.detach(), atol=1e-10)
+    loss, gradients = gradients_of(network, images, targets)
+    np.testing.assert_allclose(forward(network, images)[0].T, logits.detach(), atol=1e-10)
+    np.testing.assert_allclose(classify(network, images).T, logits.detach().log_softmax(1), atol=1e-10)
     assert loss == pytest.approx(expected.item())
     for ours, theirs in zip(gradients, twin.parameters(), strict=True):
-        np.testing.assert_allclose(ours.transpose(0, 3, 2, 1) if ours.ndim == 4 else ours, theirs.grad, atol=1e-9)
+        np.testing.assert_allclose(in_torch_order(ours), theirs.grad, atol=1e-9)
+
+
+@pytest.mark.parametrize(("step", "kind"), [(adam, torch.optim.Adam), (sgd, torch.optim.SGD)])
+def test_the_loop_moves_the_weights_as_pytorchs_optimisers_do(step, kind):
+    network, images, targets = random_problem(0)
+    twin, rates = torch_twin(network), 0.02 * one_cycle(20)
+    optimiser = kind(twin.parameters())
+    losses = train_network(network, repeat((images, targets)), rates, step, backward)
+    for rate, ours in zip(rates, losses, strict=True):
+        optimiser.param_groups[0]["lr"] = rate
+        optimiser.zero_grad()
+        loss = torch.nn.functional.cross_entropy(twin(torch.tensor(images).movedim(3, 1)), torch.tensor(targets))
+        loss.backward()
+        optimiser.step()
+        assert ours == pytest.approx(loss.item())
+    for ours, theirs in zip([w for layer in network.layers for w in layer], twin.parameters(), strict=True):
+        np.testing.assert_allclose(in_torch_order(ours), theirs.detach(), atol=1e-8)
+
+
+def test_a_convolution_matches_scipy():
+    rng = np.random.default_rng(0)
+    x, W = rng.normal(size=(7, 2, 9, 1)), rng.normal(size=(1, 3, 3, 2))
+    expected = 5 + sum(signal.correlate2d(x[:, c, :, 0], W[0, ..., c], "valid") for c in range(2))
+    np.testing.assert_allclose(convolve(x, W, np.array([5.0]), True)[0][:, 0, :, 0], expected)
+
+
+def test_only_small_images_are_padded():
+    assert plan_layers((28, 28, 1), (16, 32), 5, [9, 2]) == ([(16, 5, 5, 1), (32, 5, 5, 16), (9, 512), (2, 9)], 0)
+    assert plan_layers((8, 13, 3), (4,), 5, [2]) == ([(4, 5, 5, 3), (2, 4 * 6 * 4)], 2)
+
+
+def test_each_epoch_uses_every_image_once_in_a_new_order():
+    batches = shuffled(np.arange(9), -np.arange(9), 4, np.random.RandomState(0))
+    first, second = (np.hstack(list(islice(batches, 3))) for _ in range(2))
+    assert sorted(first[0]) == sorted(second[0]) == list(range(9)) and (first != second).any()
+    np.testing.assert_array_equal(first[0], -first[1])
+
+
+def test_calibration_finds_a_planted_factor():
+    rng = np.random.default_rng(0)
+    logits = rng.normal(size=(4, 20_000))
+    codes = rng.multinomial(1, special.softmax(1.5 * logits.T, axis=1)).argmax(axis=1)
+    assert sharpness(logits, codes) == pytest.approx(1.5, abs=0.05)
+
+
+def test_each_network_has_its_own_arguments():
+    assert TorchCNN().get_params() == CNN().get_params()
+    assert clone(TorchCNN(3, augment=True)).get_params() == CNN(3, augment=True).get_params()
+    assert CNN().get_params().keys() - DenseNetwork().get_params().keys() == {"filters", "kernel_size", "augment"}
+    assert DenseNetwork().hidden == 100
 
 
 def test_gradients_match_finite_differences():
     network, images, targets = random_problem(100)
-    gradients = network.backpropagate(images, targets)[1]
+    gradients = backward(network, images, targets)[1]
     for weights, gradient in zip([a for layer in network.layers for a in layer], gradients, strict=True):
         nudge = 1e-7 * np.random.default_rng(0).normal(size=weights.shape)
         weights += nudge
-        above = network.backpropagate(images, targets)[0]
+        above = backward(network, images, targets)[0]
         weights -= 2 * nudge
-        below = network.backpropagate(images, targets)[0]
+        below = backward(network, images, targets)[0]
         weights += nudge
         assert (above - below) / 2 == pytest.approx((gradient * nudge).sum(), rel=1e-4)
 
@@ -71,8 +164,8 @@ def test_a_tie_in_pooling_goes_to_the_element_that_pytorch_picks():
     maps = np.random.default_rng(0).integers(0, 2, (5, 3, 7, 9)).astype(float)  # images, channels, rows, columns
     theirs = torch.tensor(maps, requires_grad=True)
     torch.nn.functional.max_pool2d(theirs, 2).sum().backward()
-    narrow, back_across = max_pool(maps.transpose(3, 1, 2, 0), ACROSS)
-    pooled, back_down = max_pool(narrow, DOWN)
+    narrow, back_across = pool(maps.transpose(3, 1, 2, 0), 0)
+    pooled, back_down = pool(narrow, 2)
     (dx,) = back_across(*back_down(np.ones_like(pooled)))
     assert dx.sum() == pooled.size
     np.testing.assert_array_equal(dx.transpose(3, 1, 2, 0), theirs.grad)

@@ -1,27 +1,32 @@
 """Checkers for the CNN lesson."""
 
 import numpy as np
-from scipy.signal import convolve2d, correlate2d
 
 from helpers.display.checker import Exercise
 
 _IMAGE = np.array([[1.0, 0, 2, 1], [3, 1, 0, 2], [0, 2, 1, 4]])
+
+
+def _weighted_patches(x: np.ndarray, delta: np.ndarray) -> np.ndarray:
+    """For each (u, v), the sum of delta[i, j] · x[i + u, j + v]."""
+    return (np.lib.stride_tricks.sliding_window_view(x, delta.shape) * delta).sum(axis=(2, 3))
+
 
 filter_gradient = Exercise(
     cases=[
         (_IMAGE, np.array([[1.0, 0, -1], [2, 1, 0]])),
         (np.arange(16.0).reshape(4, 4) % 5, np.array([[1.0, -2], [0, 3]])),
     ],
-    right=lambda x, delta: correlate2d(x, delta, "valid"),
+    right=_weighted_patches,
     mistakes={
         "A shared weight's gradient is the sum over its uses, not the mean.": lambda x, delta: (
-            correlate2d(x, delta, "valid") / delta.size
+            _weighted_patches(x, delta) / delta.size
         ),
-        "Nothing is flipped: delta[i, j] goes with the patch that starts at (i, j).": lambda x, delta: convolve2d(
-            x, delta, "valid"
+        "Nothing is flipped: delta[i, j] goes with the patch that starts at (i, j).": lambda x, delta: (
+            _weighted_patches(x, delta[::-1, ::-1])
         ),
-        "Rows and columns are swapped.": lambda x, delta: correlate2d(x, delta, "valid").T,
-        "Weight each patch by its own delta[i, j].": lambda x, delta: correlate2d(x, np.ones_like(delta), "valid"),
+        "Rows and columns are swapped.": lambda x, delta: _weighted_patches(x, delta).T,
+        "Weight each patch by its own delta[i, j].": lambda x, delta: _weighted_patches(x, np.ones_like(delta)),
     },
 )
 

@@ -1,19 +1,21 @@
 """Figures for the CNN lesson."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
-from scipy.signal import correlate2d
 
 from helpers.data.images import Labelled
-from helpers.display.style import DIVERGING, ORANGE, SEQUENTIAL, draw_lines, panels
+from helpers.display.style import BLUE, DIVERGING, GREEN, ORANGE, PURPLE, RED, SEQUENTIAL, draw_lines, panels
 from helpers.display.text import in_plot
 from helpers.models.cnn import CNN
-from helpers.models.cnn.network import Network
+from helpers.models.cnn.algorithm import ConvNet, forward
+
+_COLOURS = {"Dense": BLUE, "PyTorch CNN": RED, "NumPy CNN": GREEN, "NumPy CNN, augmented": PURPLE}
 
 
 def _unit(image: np.ndarray) -> np.ndarray:
@@ -53,12 +55,19 @@ def stops(image: np.ndarray, size: int, count: int = 12) -> list[int]:
     return np.unique(busy[np.linspace(0, len(busy) - 1, count).astype(int)]).tolist()
 
 
-def sliding(image: np.ndarray, W: np.ndarray, position: int) -> Figure:
-    """One step of a convolution: the patch, times the filter, summed into one cell of the output."""
-    z, size = correlate2d(image, W, "valid"), len(W)
+def _written_out(terms: np.ndarray) -> str:
+    """A sum as one would write it by hand, without its zeros."""
+    text = " ".join(f"{'−' if term < 0 else '+'} {abs(term):.1f}" for term in terms.ravel() if term)
+    return text.removeprefix("+ ") or "0"
+
+
+def sliding(image: np.ndarray, W: np.ndarray, z: np.ndarray, position: int) -> Figure:
+    """One step of the convolution that made `z`. For the sum to add up as shown, `image` must be in tenths."""
+    size = len(W)
     row, column = divmod(position, z.shape[1])
     patch = image[row : row + size, column : column + size]
-    title = f"One filter, used at every position: here the products sum to {z[row, column]:+.1f}"
+    total = f"{round(z[row, column], 1) + 0.0:.1f}".replace("-", "−")  # adding 0.0 turns −0.0 into 0.0
+    title = f"One filter, used at every position: here the products sum to {total}"
     figure, axes = panels(title, 4, height=2.9, width_ratios=[3, 2, 2, 3], layout="none")
     figure.subplots_adjust(0.01, 0.02, 0.99, 0.8, wspace=0.1)
     _show(axes[0], image, "Image x")
@@ -68,6 +77,7 @@ def sliding(image: np.ndarray, W: np.ndarray, position: int) -> Figure:
     for (i, j), value in np.ndenumerate(patch):
         axes[1].text(j, i, f"{value:.1f}", ha="center", va="center", color="white" if value > 0.5 else "black")
         axes[2].text(j, i, f"{W[i, j]:g}", ha="center", va="center")
+    figure.text(0.5, 0.06, f"{_written_out(patch * W)} = {total}", ha="center", size=9.5)
     done = np.arange(z.size).reshape(z.shape) <= position
     _show(axes[3], np.where(done, z, np.nan), "Feature map z, so far", limit=abs(z).max() or 1)
     axes[3].add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, fill=False, color="black", lw=1.5))
@@ -80,21 +90,35 @@ def agreement(ours: pd.Series, theirs: pd.Series) -> Figure:
     figure, (left, right) = panels(
         f"From the same start, the two losses differ by {gap.max():.0e} at most", 2, height=3.1
     )
-    left.plot(ours, lw=4, alpha=0.45, label="NumPy")
-    left.plot(theirs, lw=1, label="PyTorch")
+    left.plot(ours, lw=4, alpha=0.45, color=_COLOURS["NumPy CNN"], label="NumPy")
+    left.plot(theirs, lw=1, color=_COLOURS["PyTorch CNN"], label="PyTorch")
     left.set(xlabel="Step", ylabel="Loss on the batch")
     left.legend()
-    right.plot(gap, ".")
+    right.plot(gap, ".", color="grey")
     right.set(xlabel="Step", ylabel="Absolute difference")
     return figure
 
 
-def learning_curves(curves: Mapping[str, pd.DataFrame], title: str) -> Figure:
-    """A panel a data set, with a line a network."""
-    figure, axes = panels(title, len(curves), height=3.3, sharey=True, squeeze=False)
-    for ax, (name, table) in zip(axes.flat, curves.items(), strict=True):
-        draw_lines(ax, table.rename_axis("Epoch"), "Held-out accuracy")
-        ax.set_title(name)
+def _draw_networks(ax: Axes, table: pd.DataFrame, ylabel: str) -> None:
+    ax.set_prop_cycle(color=[_COLOURS.get(name, ORANGE) for name in table])
+    draw_lines(ax, table, ylabel)
+
+
+def by_network(table: pd.DataFrame, title: str, ylabel: str, **axis: Any) -> Figure:
+    """A line for each column, in that network's colour; `axis` goes to `Axes.set`."""
+    figure, ax = panels(title)
+    _draw_networks(ax, table, ylabel)
+    ax.set(**axis)
+    return figure
+
+
+def learning_curves(curves: pd.DataFrame, title: str) -> Figure:
+    """A panel a data set, with a line a network. The columns are (data set, network)."""
+    parts = curves.columns.unique(0)
+    figure, axes = panels(title, len(parts), height=3.3, sharey=True, squeeze=False)
+    for ax, part in zip(axes.flat, parts, strict=True):
+        _draw_networks(ax, curves[part].rename_axis("Epoch"), "Held-out accuracy")
+        ax.set_title(part)
     return figure
 
 
@@ -117,7 +141,7 @@ def inside(model: CNN, image: np.ndarray) -> Figure:
     filters = layers[0][0].mean(axis=3).transpose(0, 2, 1)
     _show(axes[0], _tiles(filters, 8), "First-layer filters (blue is positive, red negative)", abs(filters).max())
     for depth, across in ((1, 8), (2, 16)):
-        maps = Network(layers[:depth], model.network_.margin).forward(x)[0][..., 0].transpose(1, 2, 0).clip(0)
+        maps = forward(ConvNet(layers[:depth], model.network_.margin), x)[0][..., 0].transpose(1, 2, 0).clip(0)
         _show(axes[depth], _tiles(maps, across), f"Maps of one image after layer {depth}", maps.max() or 1)
     for ax in axes:
         ax.set_facecolor("#BBBBBB")

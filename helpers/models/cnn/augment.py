@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from helpers.models.cnn.layers import Array
-
 TURN, STRETCH, SHIFT = np.radians(12), 0.12, 0.07  # the most of each; a shift is a share of the side
 
 
-def random_moves(count: int, rng: np.random.RandomState) -> Array:
+def random_moves(count: int, rng: np.random.RandomState) -> np.ndarray:
     """Affine maps (count, 2, 3) from a new pixel's (row, column, 1) to the place it is read from."""
     angle = rng.uniform(-TURN, TURN, count)
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]).transpose(2, 0, 1)
@@ -15,7 +13,7 @@ def random_moves(count: int, rng: np.random.RandomState) -> Array:
     return np.concatenate([stretch * turn, rng.uniform(-SHIFT, SHIFT, (count, 2, 1))], axis=2)
 
 
-def warp(images: Array, moves: Array) -> Array:
+def warp(images: np.ndarray, moves: np.ndarray) -> np.ndarray:
     """Move each image about its centre, blending the four nearest pixels and repeating the edge."""
     count, height, width, channels = images.shape
     sides = np.array([[height], [width]], np.float32)
