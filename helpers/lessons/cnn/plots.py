@@ -84,7 +84,7 @@ def sliding(image: np.ndarray, W: np.ndarray, z: np.ndarray, position: int) -> F
     return figure
 
 
-def agreement(ours: pd.Series, theirs: pd.Series) -> Figure:
+def two_programs(ours: pd.Series, theirs: pd.Series) -> Figure:
     """Two runs' losses by step, and the gap between them."""
     gap = (ours - theirs).abs()
     figure, (left, right) = panels(

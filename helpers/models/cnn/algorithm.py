@@ -87,9 +87,10 @@ def convolve(x: Array, W: Array, b: Array, first: bool) -> tuple[Array, Callable
     return z.reshape(len(z), len(W), -1, x.shape[3]), back
 
 
-def zero_pad(x: Array, margin: int) -> tuple[Array, Callable]:
-    padded = np.pad(x, [(margin, margin), (0, 0), (margin, margin), (0, 0)])
-    return padded, lambda delta: (delta[margin:-margin, :, margin:-margin],)
+def zero_pad(x: Array, m: int) -> tuple[Array, Callable]:
+    padded = np.zeros(np.add(x.shape, (2 * m, 0, 2 * m, 0)), x.dtype)
+    padded[m:-m, :, m:-m] = x
+    return padded, lambda delta: (delta[m:-m, :, m:-m],)
 
 
 class ConvNet(NamedTuple):

@@ -3,10 +3,9 @@
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from helpers.models.cnn.algorithm import cross_entropy
+from helpers.models.cnn.algorithm import log_softmax
 
 
-def sharpness(logits: np.ndarray, codes: np.ndarray) -> float:
+def sharpness(z: np.ndarray, codes: np.ndarray) -> float:
     """The factor that makes the true labels likeliest. It is at most 2, or a perfect score would ask for certainty."""
-    truth = np.arange(len(logits))[:, None] == codes
-    return float(minimize_scalar(lambda s: cross_entropy(s * logits, truth)[0], bounds=(1, 2)).x)
+    return float(minimize_scalar(lambda s: -log_softmax(s * z)[codes, range(len(codes))].sum(), bounds=(1, 2)).x)
