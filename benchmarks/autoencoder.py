@@ -5,6 +5,8 @@ finds those epochs beforehand. The peer scores as it goes, which is under 1% of 
 """
 
 from collections.abc import Iterator
+from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -13,7 +15,7 @@ from torch import nn
 from benchmarks.case import Case
 from helpers.data.answers import AnswerSet, load_answers, split_answers
 from helpers.data.simulate import simulate_class
-from helpers.models.autoencoder import Autoencoder
+from helpers.models.autoencoder import Autoencoder, blocks
 from helpers.models.irt import IRT
 from helpers.models.response import look_up, number
 
@@ -70,3 +72,12 @@ def cases() -> Iterator[Case]:
     yield case(load_answers(), 0.705)  # about where one row a step levels off
     other = AnswerSet("Simulated", *split_answers(simulate_class(400, 1000, answered=0.25).answers, (0.2, 0)))
     yield case(other, IRT("1pl").fit(*other.train).score(*other.valid) - 0.03)
+
+
+def switches() -> Iterator[tuple]:
+    """Sparse rows save memory, not time. Turned off, the whole matrix is filled in."""
+    n, rng = 8000, np.random.default_rng(0)
+    X, y = np.column_stack([np.arange(5 * n) % n, rng.permutation(5 * n) % n]), rng.integers(0, 2, 5 * n)
+    model, rows = Autoencoder(**BATCHED, epochs=1, random_state=0), blocks.SparseRows
+    off = partial(patch.object, blocks, "SparseRows", lambda marks: rows(marks)[np.arange(n)])
+    yield "blocks.py", f"{n:,} × {n:,} with five answers a row, for its memory", partial(model.fit, X, y), off

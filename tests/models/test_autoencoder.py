@@ -5,7 +5,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from scipy import sparse
 from scipy.special import expit
 from sklearn.base import clone
 from sklearn.metrics import log_loss
@@ -13,17 +12,15 @@ from sklearn.model_selection import GridSearchCV
 
 from helpers.data.answers import split_answers
 from helpers.data.simulate import simulate_class
-from helpers.models.autoencoder import Autoencoder, DenoisingAutoencoder, copying
-from helpers.models.autoencoder.blocks import blocks
-from helpers.models.autoencoder.denoiser import Denoiser, hidden_loss
-from helpers.models.autoencoder.extras import irt_values, metadata_features
-from helpers.models.autoencoder.network import Network, squared_error
-from helpers.models.autoencoder.quizzes import places
+from helpers.models.autoencoder import Autoencoder, DenoisingAutoencoder, algorithm
+from helpers.models.autoencoder.blocks import SparseRows
+from helpers.models.autoencoder.extras import irt_values, metadata_features, quiz_places
 from helpers.models.baseline import MeanBaseline
 from helpers.models.irt import IRT
 
 TRAIN, VALID, _ = split_answers(simulate_class(60, 20, answered=0.8).answers, (0.25, 0))
 FACTS = pd.DataFrame({"age": np.arange(60.0), "school": list("abc") * 20})
+Y = TRAIN.table().pivot(index="student", columns="question", values="correct").to_numpy()
 
 
 def copier(**settings):
@@ -42,65 +39,101 @@ def predictions(model, train=TRAIN):
 both = pytest.mark.parametrize("model", [copier(depth=2, dropout=0.5), denoiser()], ids=["copying", "denoising"])
 
 
+def copying_net(**settings):
+    settings = Autoencoder().get_params() | {"irt": None, "valid": None} | settings
+    return algorithm.new_autoencoder(Y, settings, np.random.RandomState(0))
+
+
+def denoising_net(marks, size=0, **settings):
+    places = np.random.default_rng(0).normal(size=(len(marks), size))
+    settings = DenoisingAutoencoder().get_params() | {"places": places} | settings
+    return algorithm.new_denoiser(marks, settings, np.random.RandomState(0))
+
+
+def arrays(*tensors):
+    return [tensor.detach().numpy().astype(float) for tensor in tensors]
+
+
 @pytest.mark.parametrize("seed", range(5))
-def test_blocks_hold_every_answer_once(seed):
+def test_batches_hold_every_answer_once(seed):
     rng = np.random.RandomState(seed)
     known = rng.rand(rng.randint(1, 30), 7) < 0.3
-    marks = rng.randint(0, 2, known.shape) * known
-    matrix = sparse.csr_array((marks[known], known.nonzero()), shape=known.shape)
-    rebuilt = np.zeros(known.shape)
-    for block in blocks(matrix, rng.randint(1, 9), rng):
-        rebuilt[block.rows.numpy()] += block.dense(block.marks + 1).numpy()
-    np.testing.assert_array_equal(rebuilt, marks + known)
+    marks = np.where(known, rng.randint(0, 2, known.shape), np.nan)
+    for matrix in (marks, SparseRows((marks[known], known.nonzero()), shape=known.shape)):
+        y, rows = map(np.concatenate, zip(*algorithm.row_batches(matrix, rng.randint(1, 9), rng), strict=True))
+        np.testing.assert_array_equal(y[np.argsort(rows)], marks)
+        np.testing.assert_array_equal(algorithm.answer_counts(matrix), known.sum(axis=0))
 
 
-def test_a_fit_equals_the_derivation_in_numpy(monkeypatch):
-    """Three full-batch steps with hand-written gradients, from the same first weights."""
-    first = []
+@both
+def test_sparse_rows_change_nothing(model, monkeypatch):
+    def sparse_rows(self, answers, weights):
+        return SparseRows((answers if self.by == "user" else answers.transposed()).mean())
 
-    def spy(*arguments):
-        network = Network(*arguments)
-        first.extend(p.detach().numpy().astype(float) for p in network.parameters())
-        return network
+    expected = predictions(model)
+    monkeypatch.setattr(type(model), "_matrix", sparse_rows)
+    np.testing.assert_array_equal(predictions(model), expected)
 
-    monkeypatch.setattr(copying, "Network", spy)
-    ours = predictions(Autoencoder(4, penalty=0.1, batch_size=60, epochs=3, learning_rate=0.5, random_state=0))
-    Y = TRAIN.table().pivot(index="student", columns="question", values="correct").to_numpy()
-    x, mask, (W, b, V, c) = np.nan_to_num(Y), ~np.isnan(Y), first
-    for _ in range(3):
+
+@pytest.mark.parametrize("refeed", [False, True])
+def test_a_fit_equals_the_derivation_in_numpy(refeed):
+    """Three epochs of one batch with hand-written gradients, from the same first weights."""
+    settings = {"k": 4, "penalty": 0.1, "batch_size": 60, "epochs": 3, "learning_rate": 0.5, "refeed": refeed}
+    net, decay = copying_net(**settings), 0.05 if refeed else 0.1
+
+    def step(x, weight, W, b, V, c):
         h = expit(x @ W.T + b)
         p = expit(h @ V.T + c)
-        out = 2 * mask * (p - x) * p * (1 - p) / len(x)
+        out = 2 * weight * (p - x) * p * (1 - p) / len(x)
         back = out @ V * h * (1 - h)
-        W, b = W - 0.5 * (back.T @ x + 0.1 * W), b - 0.5 * back.sum(axis=0)
-        V, c = V - 0.5 * (out.T @ h + 0.1 * V), c - 0.5 * out.sum(axis=0)
-    expected = expit(expit(x @ W.T + b) @ V.T + c)[VALID.X["student"], VALID.X["question"]]
-    np.testing.assert_allclose(ours, expected, atol=1e-5)
+        W, b = W - 0.5 * (back.T @ x + decay * W), b - 0.5 * back.sum(axis=0)
+        return p, (W, b, V - 0.5 * (out.T @ h + decay * V), c - 0.5 * out.sum(axis=0))
+
+    x, mask, weights = np.nan_to_num(Y), ~np.isnan(Y), arrays(*net.encoder[0], *net.output)
+    for _ in range(3):
+        p, weights = step(x, mask, *weights)
+        if refeed:
+            _, weights = step(p, mask.mean(), *weights)
+    expected = step(x, mask, *weights)[0][VALID.X["student"], VALID.X["question"]]
+    np.testing.assert_allclose(predictions(Autoencoder(**settings, random_state=0)), expected, atol=1e-5)
 
 
 def test_an_unanswered_cell_has_no_part_in_the_loss():
-    (block,) = blocks(sparse.csr_array(([1.0, 0.0], ([0, 1], [2, 0])), shape=(2, 3)), 2)
     logits = torch.zeros(2, 3, requires_grad=True)
-    squared_error(logits, block).backward()
+    algorithm.masked_loss(logits, np.float32([[np.nan, np.nan, 1], [0, np.nan, np.nan]])).backward()
     assert logits.grad.tolist() == [[0, 0, -0.25], [0.25, 0, 0]]
 
 
 def test_the_denoiser_scores_only_what_it_cannot_see(monkeypatch):
-    (block,) = blocks(sparse.csr_array(np.ones((1, 400))), 1)
-    generator, shown = torch.Generator().manual_seed(0), []
-    network = Denoiser(400, 3, torch.zeros(1, 0), generator)
-    encode = network.hidden
-    monkeypatch.setattr(network, "hidden", lambda seen, share: shown.append(seen.cells) or encode(seen, share))
-    hidden_loss(network, block, 0.25, generator).backward()
-    scored = network.ability.grad.nonzero().ravel().tolist()
-    assert 70 < len(scored) < 130 and sorted(scored + shown[0].tolist()) == list(range(400))
+    y, shown, denoise = np.ones((1, 400), np.float32), [], algorithm.denoise
+    net = denoising_net(y, hide=0.25)
+    monkeypatch.setattr(algorithm, "denoise", lambda *given: shown.append(given[1]) or denoise(*given))
+    algorithm.learn_to_denoise(net, y, [0])
+    scored = net.theta.grad.numpy() != 0
+    assert 70 < scored.sum() < 130 and (scored == np.isnan(shown[0])).all() and (y == 1).all()
 
 
-def test_layers_and_dropout():
-    network = Network([30, 8, 4], 0.25, torch.zeros(2, 9), torch.zeros(2, 1), torch.Generator().manual_seed(0))
-    shapes = [tuple(layer.weight.shape) for layer in (*network.encoder, *network.decoder, network.output)]
-    assert shapes == [(8, 30), (4, 8), (8, 4 + 5 + 1), (30, 8)]
-    dropped = network.drop(torch.ones(20_000))
+def test_the_denoiser_equals_its_formula():
+    net = denoising_net(Y.T, size=3, k=4, epochs=20)
+    readout, _, _ = algorithm.train_autoencoder(net, Y.T, algorithm.learn_to_denoise, algorithm.denoise)
+    W, W_s, W_a, v, v_i, u, theta = arrays(net.W, net.W_s, net.W_a, net.v, net.v_i, net.u, net.theta)
+    for j, place in enumerate(net.places):
+        who = ~np.isnan(Y[:, j])
+        s, n = 2 * Y[who, j] - 1, who.sum() + 5
+        summary = [3 * s.sum() / n, theta[who].sum() / n, n**-0.5, 1, *0.3 * place]
+        h = np.tanh(summary @ W + s @ W_s[who] + W_a[who].sum(axis=0))
+        p = algorithm.predict_cells(readout, np.full(60, j), np.arange(60))
+        np.testing.assert_allclose(p, 0.1 + 0.9 * expit(theta + (v + v_i) @ h + u @ place), atol=1e-5)
+
+
+def test_layers_start_and_dropout():
+    net = copying_net(k=4, depth=2, metadata=np.zeros((60, 9)), irt=np.zeros(60))
+    shapes = [tuple(W.shape) for W, _ in (*net.encoder, *net.decoder, net.output)]
+    assert shapes == [(8, 20), (4, 8), (8, 4 + 5 + 1), (20, 8)]
+    V, c = arrays(*net.output)
+    shares = (np.nansum(Y, axis=0) + 2) / (np.isfinite(Y).sum(axis=0) + 4)
+    np.testing.assert_allclose(expit(V.sum(axis=1) / 2 + c), shares, atol=1e-5)
+    dropped = algorithm.drop_units(torch.ones(20_000), 0.25, net.luck)
     assert (dropped == 0).float().mean() == pytest.approx(0.25, abs=0.01)
     assert dropped.mean() == pytest.approx(1, abs=0.02)
 
@@ -146,6 +179,9 @@ def test_validation_marks_only_choose_the_epoch():
     assert stopped.epoch_ == stopped.history_["validation"].idxmin() == len(stopped.history_) - 3
     np.testing.assert_array_equal(stopped.predict_proba(VALID.X)[:, 1], predictions(copier(epochs=stopped.epoch_)))
 
+    cut_short = copier(epochs=stopped.epoch_ + 1, patience=3).fit(*TRAIN, validation=VALID)
+    assert cut_short.epoch_ == stopped.epoch_
+
 
 @both
 def test_predictions_are_repeatable(model):
@@ -175,7 +211,7 @@ def test_defaults_suit_an_ordinary_class(shape):
 def test_planted_quizzes_are_found_and_used():
     cohort = simulate_class(200, 150, answered=0.3, quiz_size=15, quiz_effect=1.2)
     train, valid, _ = split_answers(cohort.answers, (0.2, 0))
-    place = places(sparse.csr_array((np.ones(len(train.y)), (train.X["question"], train.X["student"]))), 50)
+    place = quiz_places(Autoencoder()._learn_ids(*train), 50)
     alike, together = place @ place.T, cohort.quiz[:, None] == cohort.quiz
     assert alike[together].min() > alike[~together].max()
     blind, aware = (denoiser(epochs=150, quizzes=q).fit(*train).predict_proba(valid.X) for q in (0, 50))
@@ -184,10 +220,10 @@ def test_planted_quizzes_are_found_and_used():
 
 @pytest.mark.parametrize("model", [copier(epochs=1, batch_size=128), denoiser(epochs=1, quizzes=8, k=2)])
 def test_no_dense_matrix_of_students_by_questions(model, monkeypatch):
-    n, made, zeros = 4000, [], torch.zeros
+    n, made, full = 4000, [], np.full
     X = np.column_stack([np.arange(3 * n) % n, np.random.default_rng(0).permutation(3 * n) % n])
     predictions(model)  # imports are not the fit's memory
-    monkeypatch.setattr(torch, "zeros", lambda *a, **k: made.append((z := zeros(*a, **k)).numel()) or z)
+    monkeypatch.setattr(np, "full", lambda *a, **k: made.append((z := full(*a, **k)).size) or z)
     tracemalloc.start()
     model.fit(X, np.arange(3 * n) % 2).predict(X)
     peak = tracemalloc.get_traced_memory()[1]

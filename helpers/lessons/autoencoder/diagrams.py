@@ -8,7 +8,6 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from helpers.display.style import BLUE, GREEN, GREY, ORANGE, RED, panels
-from helpers.models.autoencoder.network import METADATA_CODE
 
 
 def _box(ax: Axes, x: float, y: float, height: float, text: str, colour: str, hatch: str = "") -> None:
@@ -41,7 +40,7 @@ def full_model(students: int, k: int, training: bool) -> Figure:
             ax.text(2 * n - 1, 0.1, "linear, σ", ha="center", size=8, color=GREY)
     _arrow(ax, (2, 0.85), (2, 1.15), (6, 1.15), (6, 0.85), colour=BLUE)
     ax.text(4, 1.22, "Shortcut: the first layer's total", ha="center", size=8, color=BLUE)
-    _box(ax, 4, -0.7, 0.5, f"{METADATA_CODE} values", GREEN)
+    _box(ax, 4, -0.7, 0.5, "5 values", GREEN)
     _box(ax, 4, -1.15, 0.4, "β", ORANGE)
     _box(ax, 2, -1.5, 0.5, "Subjects", GREEN)
     _arrow(ax, (2.5, -1.5), (3, -1.5), (3, -0.7), (3.5, -0.7), colour=GREEN)
@@ -60,7 +59,7 @@ def full_model(students: int, k: int, training: bool) -> Figure:
     return figure
 
 
-def dropout(rate: float) -> Figure:
+def thinned_networks(rate: float) -> Figure:
     """A small network on two training steps, and whole."""
     figure, axes = panels("Dropout trains a different thinned network at every step", 3, height=2.6)
     sizes, rng = (5, 4, 4, 5), np.random.default_rng(1)

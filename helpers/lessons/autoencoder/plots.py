@@ -6,9 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from helpers.data.answers import Split
 from helpers.display.style import BLUE, GREY, RED, draw_intervals, draw_lines, panels
-from helpers.models.autoencoder import Autoencoder
 
 
 def tuning(by_k: pd.Series, by_penalty: pd.Series) -> Figure:
@@ -23,28 +21,27 @@ def tuning(by_k: pd.Series, by_penalty: pd.Series) -> Figure:
     return figure
 
 
-def objectives(models: Mapping[str, Autoencoder], title: str) -> Figure:
+def objectives(histories: Mapping[str, pd.DataFrame], title: str) -> Figure:
     """Training and validation error by epoch, a panel for each model."""
-    figure, axes = panels(title, len(models), height=3.3, sharey=True)
-    for ax, (name, model) in zip(axes, models.items(), strict=True):
-        draw_lines(ax, model.history_[["training", "validation"]], "", marker="")
+    figure, _ = panels(title, len(histories), height=3.3, sharey=True)
+    for ax, (name, history) in zip(figure.axes, histories.items(), strict=True):
+        draw_lines(ax, history[["training", "validation"]], "", marker="o" * (len(history) == 1))
         ax.set(title=name, xlabel="Epoch")
         ax.locator_params(axis="x", integer=True)
-    axes[0].set(ylabel="Squared error per answer")
+    figure.axes[0].set(ylabel="Squared error per answer")
     return figure
 
 
-def copying(model: Autoencoder, train: Split, valid: Split) -> Figure:
-    """What a model says of right and of wrong answers, when they were in its input and when they were not."""
+def copying(k: int, seen: tuple[np.ndarray, np.ndarray], unseen: tuple[np.ndarray, np.ndarray]) -> Figure:
+    """What a model says of right and of wrong answers, in its input and not. Each pair is (predictions, marks)."""
     figure, axes = panels(
-        f"k = {model.k}: the answers that it saw, against those that it did not", 2, height=3.1, sharey=True
+        f"k = {k}: the answers that it saw, against those that it did not", 2, height=3.1, sharey=True
     )
-    for ax, split, name in zip(axes, (train, valid), ("Training", "Validation"), strict=True):
-        p = model.predict_proba(split.X)[:, 1]
+    for ax, (p, marks), name in zip(axes, (seen, unseen), ("Training", "Validation"), strict=True):
         for mark, label, colour in ((0, "Wrong answers", RED), (1, "Right answers", BLUE)):
-            counts, edges = np.histogram(p[split.y == mark], 20, (0, 1))
+            counts, edges = np.histogram(p[marks == mark], 20, (0, 1))
             ax.stairs(counts / len(p), edges, fill=True, alpha=0.55, color=colour, label=label)
-        ax.set(title=f"{name}: accuracy {np.mean((p >= 0.5) == split.y):.3f}", xlabel="Predicted P(correct)")
+        ax.set(title=f"{name}: accuracy {np.mean((p >= 0.5) == marks):.3f}", xlabel="Predicted P(correct)")
     axes[0].set(ylabel="Share of the answers", ylim=(0, max(0.2, axes[0].get_ylim()[1])))
     axes[0].legend(loc="upper center")
     return figure
@@ -67,6 +64,9 @@ def depths(histories: Mapping[int, pd.Series], accuracy: pd.DataFrame) -> Figure
     """Validation error by epoch for each depth, and the accuracy that each reaches."""
     figure, (left, right) = panels(f"Depth {accuracy['value'].idxmax()} scores best", 2, width_ratios=[3, 2])
     curves = pd.DataFrame({f"Depth {depth}": history for depth, history in histories.items()})
-    draw_lines(left, curves.rename_axis("Epoch"), "Validation squared error", marker="")
+    draw_lines(left, curves.rename_axis("Epoch"), "Validation squared error", marker="o" * (len(curves) == 1))
     draw_intervals(right, accuracy.rename(index="Depth {}".format), "Validation accuracy")
+    colours = [line.get_color() for line in left.lines]
+    right.collections[0].set_color(colours)
+    right.scatter(accuracy["value"], range(len(accuracy)), color=colours, zorder=3)
     return figure

@@ -1,38 +1,14 @@
-"""Sparse answers, dealt out a few rows at a time. Only one block is ever dense."""
-
-from collections.abc import Iterator
-from typing import NamedTuple
+"""Answers that are dense only a batch at a time. A fit of 8,000 × 8,000 then needs 20 MB of arrays, not 275."""
 
 import numpy as np
-import torch
 from scipy import sparse
-from torch import Tensor
 
 
-class Block(NamedTuple):
-    """Some rows of the answer matrix. Flattened, they hold `marks` at `cells`, and no other answer."""
+class SparseRows(sparse.csr_array):
+    """Stands in for the matrix Y, of which the algorithm asks only `Y.shape` and `Y[rows]`."""
 
-    rows: Tensor
-    cells: Tensor
-    marks: Tensor
-    columns: int
-
-    def dense(self, values: Tensor) -> Tensor:
-        """(rows, columns), with `values` in the answered cells and 0 elsewhere."""
-        return torch.zeros(self.rows.shape[0], self.columns).put_(self.cells, values)
-
-    def only(self, which: Tensor) -> "Block":
-        return Block(self.rows, self.cells[which], self.marks[which], self.columns)
-
-
-def blocks(matrix: sparse.csr_array, size: int, rng: np.random.RandomState | None = None) -> Iterator[Block]:
-    """Every row once, in blocks of `size`; shuffled if there is an `rng`."""
-    count, columns = matrix.shape
-    order = np.arange(count) if rng is None else rng.permutation(count)
-    matrix = matrix[order]
-    cells = np.repeat(np.arange(count) % size * columns, np.diff(matrix.indptr)) + matrix.indices
-    marks = matrix.data.astype(np.float32)
-    for start in range(0, count, size):
-        answers = slice(matrix.indptr[start], matrix.indptr[min(start + size, count)])
-        rows, *answered = map(torch.from_numpy, (order[start : start + size], cells[answers], marks[answers]))
-        yield Block(rows, answered[0], answered[1], columns)
+    def __getitem__(self, rows: np.ndarray) -> np.ndarray:
+        y = np.full((len(rows), self.shape[1]), np.nan, np.float32)
+        for line, start, end in zip(y, self.indptr[rows], self.indptr[rows + 1], strict=True):
+            line[self.indices[start:end]] = self.data[start:end]
+        return y

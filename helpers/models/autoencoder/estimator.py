@@ -1,0 +1,101 @@
+"""The two estimators. docs/estimators/autoencoder.md explains each setting."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import check_random_state
+
+from helpers.models import Index, Vector, memory, progress, validation as check
+from helpers.models.autoencoder import algorithm, blocks, extras
+from helpers.models.response import Answers, ResponseModel, zeros_and_ones
+
+
+class _Estimator(ResponseModel):
+    def _matrix(self, answers: Answers, weights: int) -> Any:
+        """Y, if there is room: training holds about six copies of the weights, and eight of a batch."""
+        Y = blocks.SparseRows((answers if self.by == "user" else answers.transposed()).mean())
+        batch = min(max(self.batch_size, 256), Y.shape[0]) * Y.shape[1]
+        memory.require_memory(4 * (6 * weights + 8 * batch), "This autoencoder", "Lower k or batch_size.")
+        return Y[np.arange(Y.shape[0])] if Y.shape[0] * Y.shape[1] < 10**7 else Y  # up to 40 MB, fill it in once
+
+    def _train(self, Y: Any, given: dict, new: Any, learn: Any, read: Any) -> None:
+        check.require_number("learning_rate", self.learning_rate)
+        net = new(Y, self.get_params(deep=False) | given, check_random_state(self.random_state))
+        net.rates = progress.progress(net.rates, type(self).__name__)
+        self.readout_, self.epoch_, history = algorithm.train_autoencoder(net, Y, learn, read)
+        self.history_ = pd.DataFrame(history).set_index("epoch")
+
+    def _probability(self, student: Index, question: Index) -> Vector:
+        row, column = (student, question) if self.by == "user" else (question, student)
+        return algorithm.predict_cells(self.readout_, row, column)
+
+
+@dataclass(eq=False, repr=False)
+class Autoencoder(_Estimator):
+    """Learns to copy a student's (`by="user"`) or a question's (`by="item"`) answers through a code of `k` values."""
+
+    k: int = 10
+    _: KW_ONLY
+    by: str = "user"
+    depth: int = 1
+    dropout: float = 0.0
+    refeed: bool = False
+    metadata: Any = None
+    irt: bool = False
+    penalty: float = 0.001
+    optimizer: str = "sgd"
+    learning_rate: float = 0.1
+    batch_size: int = 1
+    epochs: int = 13
+    patience: int | None = None
+    random_state: Any = None
+
+    def fit(self, X: Any, y: Any, validation: tuple[Any, Any] | None = None) -> Self:
+        """`validation` is scored in `history_` after each epoch, and `patience` stops on it."""
+        for name in ("k", "depth", "batch_size", "epochs") + ("patience",) * (self.patience is not None):
+            check.require_count(name, getattr(self, name))
+        check.require_share("dropout", self.dropout)
+        check.require_number("penalty", self.penalty, zero=True)
+        check.require_choice("by", self.by, ("user", "item"))
+        check.require_choice("optimizer", self.optimizer, ("sgd", "adam"))
+        if self.refeed not in (True, False) or self.irt not in (True, False):
+            raise ValueError(f"refeed and irt must be True or False, not {self.refeed!r} and {self.irt!r}.")
+        if self.patience and validation is None:
+            raise ValueError("patience needs answers to stop on: call fit(X, y, validation=(X_valid, y_valid)).")
+        answers, valid, width = self._learn_ids(X, y), None, self.k * 2**self.depth
+        Y = self._matrix(answers, weights=width * (sum(answers.shape) + width // 3 * (self.depth > 1)))
+        if validation is not None:
+            rows, columns = self._numbers(validation[0])[:: 1 if self.by == "user" else -1]
+            valid = rows, columns, zeros_and_ones(validation[1], len(rows))
+        ids = self.student_ids_ if self.by == "user" else self.question_ids_
+        metadata = None if self.metadata is None else extras.metadata_features(self.metadata, ids)
+        given = {"valid": valid, "metadata": metadata, "irt": extras.irt_values(answers, self.by) if self.irt else None}
+        self._train(Y, given, algorithm.new_autoencoder, algorithm.learn_to_copy, algorithm.reconstruct)
+        return self
+
+
+@dataclass(eq=False, repr=False)
+class DenoisingAutoencoder(_Estimator):
+    """Learns to predict the share `hide` of a question's answers from the rest, and from its place among `quizzes`."""
+
+    k: int = 16
+    _: KW_ONLY
+    hide: float = 0.5
+    quizzes: int = 200
+    learning_rate: float = 0.02
+    batch_size: int = 256
+    epochs: int | str = "auto"
+    random_state: Any = None
+    by = "item"
+
+    def _fit(self, answers: Answers) -> None:
+        for name in ("k", "batch_size") + ("epochs",) * (self.epochs != "auto"):
+            check.require_count(name, getattr(self, name))
+        check.require_count("quizzes", self.quizzes, least=0)
+        check.require_number("hide", self.hide)
+        check.require_share("hide", self.hide)
+        Y = self._matrix(answers, weights=sum(answers.shape) * (3 * self.k + min(self.quizzes, answers.shape[1])))
+        places = extras.quiz_places(answers, self.quizzes) if self.quizzes else np.zeros((Y.shape[0], 0))
+        self._train(Y, {"places": places}, algorithm.new_denoiser, algorithm.learn_to_denoise, algorithm.denoise)
