@@ -14,6 +14,7 @@ from torch.nn.functional import linear, logsigmoid, mse_loss
 
 
 def drop_units(h: Tensor, r: float, luck: torch.Generator) -> Tensor:
+    """Zero each unit with chance r, and scale the rest to keep the mean."""
     return h * torch.rand(h.shape, generator=luck).ge_(r).div_(1 - r) if r else h
 
 
@@ -82,6 +83,7 @@ def answer_counts(Y: Matrix) -> Vector:
 
 
 def uniform_layer(inputs: int, outputs: int, luck: torch.Generator) -> list[Tensor]:
+    """Weights W and biases b, each uniform within ±1/√inputs."""
     layer, bound = [torch.empty(outputs, inputs), torch.empty(outputs)], inputs**-0.5
     return [w.uniform_(-bound, bound, generator=luck).requires_grad_() for w in layer]
 
@@ -143,16 +145,14 @@ def train_autoencoder(net: Net, Y: Matrix, learn: Callable, read: Callable) -> t
             group["lr"] = rate
         loss = sum(learn(net, *b) for b in row_batches(Y, net.batch_size, net.rng))
         if not np.isfinite(loss):
-            raise ValueError(
-                f"Training diverged in epoch {epoch}. Lower learning_rate."
-            )
+            raise ValueError("Training diverged. Lower learning_rate.")
         history.append({"epoch": epoch, "training": loss / count})
         if net.valid:
             readout, (rows, columns, marks) = read_out(net, Y, read), net.valid
             p = predict_cells(readout, rows, columns)
             error, accuracy = np.mean((p - marks) ** 2), np.mean((p >= 0.5) == marks)
             history[-1] |= {"validation": error, "validation accuracy": accuracy}
-            if error < least:
+            if epoch == 1 or error < least:
                 least, best, best_epoch = error, readout, epoch
             if net.patience and epoch in (best_epoch + net.patience, net.epochs):
                 return best, best_epoch, history
