@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from unittest.mock import patch
 
 import celer
 import numpy as np
@@ -12,7 +13,9 @@ from sklearn.preprocessing import PolynomialFeatures, scale
 
 from benchmarks.case import Case
 from helpers.data.tables import load_boston
-from helpers.models.lasso import Lasso, lasso_path
+from helpers.models.compiled import compiled
+from helpers.models.lasso import Lasso, lasso_path, working_set
+from helpers.models.lasso.algorithm import descend, warm_path
 
 TOL = 1e-6  # the duality gap, as a share of y's mean square
 PATIENCE = 1_000_000  # iterations: nobody stops before the gap is closed
@@ -101,3 +104,24 @@ def cases() -> Iterator[Case]:
     yield Case(
         "Lasso, one fit", "tall, most weights non-zero, 5,000 × 1,000", one_fit(X, y, alpha, gap), "duality gap", gap
     )
+
+
+@compiled
+def path_without_leaps(problem: tuple, w: np.ndarray, g: np.ndarray, alphas: np.ndarray, stop: tuple) -> tuple:
+    return warm_path(descend, problem[:3], w, g, alphas, stop)
+
+
+def switches() -> Iterator[tuple[str, str, Callable, Callable]]:
+    """Each accelerator's file, a shape that needs it, that job, and a context in which it is turned off."""
+    offs = {
+        "wide": ("working_set.py", partial(patch.object, working_set, "_FEW", np.inf)),
+        "correlated: Boston, degree 2": (
+            "leaps.py",
+            partial(patch.object, working_set, "leaping_path", path_without_leaps),
+        ),
+    }
+    for name, features, target, depth in problems():
+        if name in offs:
+            (file, off), X, y = offs[name], np.ascontiguousarray(scale(features)), target - target.mean()
+            run = partial(lasso_path, X, y, eps=depth, tol=TOL, max_iter=PATIENCE)
+            yield file, f"path, {name}, {len(X):,} × {X.shape[1]:,}", run, off

@@ -1,12 +1,4 @@
-"""Newton's step on the variables that are not at a bound.
-
-Moving one or two variables at a time soon finds which ones belong at a bound, but crawls along a narrow valley.
-The objective of the SVM and of the Lasso is quadratic in the other variables, so one linear solve reaches the
-valley's floor. The Cholesky factor of that solve is updated, not rebuilt, as variables come and go.
-"""
-
-import math
-from typing import NamedTuple
+"""Newton's step on the variables that are not at a bound, for the SVM and the Lasso."""
 
 import numpy as np
 
@@ -14,120 +6,68 @@ from helpers.models import Index, Matrix, Vector
 from helpers.models.compiled import compiled
 from helpers.models.primitives import dot, subtract
 
-RIDGE = 1e-13  # share of the diagonal added to it, so that a singular matrix still has a factor
+
+def empty_factor(room: int) -> tuple[Matrix, Index]:
+    """Room for a triangular R with RᵀR = H[free][:, free], and for `free`. Calls with one H update and reuse it."""
+    return np.empty((room, room)), np.full(room, -1)
 
 
-class Factor(NamedTuple):
-    """Upper triangular R with RᵀR = H[free][:, free], where free = members[: size[0]]."""
-
-    R: Matrix
-    members: Index
-    size: Index
-    scratch: Matrix
-
-
-def empty_factor(room: int) -> Factor:
-    """The factor of no variables, with room for that many."""
-    return Factor(np.empty((room, room)), np.empty(room, np.intp), np.zeros(1, np.intp), np.empty((4, room)))
-
-
-@compiled
-def solve_lower(R: Matrix, b: Vector) -> None:
-    """Replace b with the solution of Rᵀx = b."""
+def _forward(R: Matrix, b: Vector) -> Vector:
+    """R⁻ᵀb, written over b."""
     for k in range(len(b)):
         b[k] /= R[k, k]
         subtract(b[k + 1 :], b[k], R[k, k + 1 :])
+    return b
 
 
-@compiled
-def append(factor: Factor, row: Vector, variable: int, ridge: float) -> None:
-    """Give the factor one more variable, whose row of H is `row`."""
-    R, size = factor.R, factor.size[0]
-    column = factor.scratch[0, :size]
-    for k in range(size):
-        column[k] = row[factor.members[k]]
-    solve_lower(R, column)
-    for k in range(size):
-        R[k, size] = column[k]
-    R[size, size] = math.sqrt(max(row[variable] - dot(column, column), 0.0) + ridge)
-    factor.members[size] = variable
-    factor.size[0] += 1
+def _remove(R: Matrix, free: Index, place: int) -> Index:
+    """Take out one variable's column, and rotate pairs of rows until R is triangular again."""
+    for k in range(len(free)):
+        row = R[k, max(place, k - 1) : len(free)]
+        for t in range(len(row) - 1):
+            row[t] = row[t + 1]
+    for k in range(place, len(free) - 1):
+        upper, lower = R[k, k : len(free) - 1], R[k + 1, k:]
+        length = np.hypot(upper[0], lower[0])
+        cos, sin = upper[0] / length, lower[0] / length
+        for t in range(len(upper)):
+            upper[t], lower[t] = cos * upper[t] + sin * lower[t], cos * lower[t] - sin * upper[t]
+    return free[free != free[place]]
 
 
-@compiled
-def remove(factor: Factor, place: int) -> None:
-    """Take out the variable at `place`, and rotate its row into the rows below."""
-    factor.size[0] -= 1
-    R, size, spare = factor.R, factor.size[0], factor.scratch[0]
-    for k in range(place + 1):
-        source, target = R[k, place + 1 :], R[k, place:] if k < place else spare[place:]
-        for t in range(size - place):
-            target[t] = source[t]
-    for k in range(place, size):
-        source, target, rest = R[k + 1, k + 1 :], R[k, k:], spare[k:]
-        length = math.sqrt(source[0] * source[0] + rest[0] * rest[0])
-        cos, sin = source[0] / length, rest[0] / length
-        for t in range(size - k):
-            target[t], rest[t] = cos * source[t] + sin * rest[t], cos * rest[t] - sin * source[t]
-        factor.members[k] = factor.members[k + 1]
-
-
-@compiled
-def newton_direction(factor: Factor, slope: Vector, keep_sum: bool) -> Vector:
-    """Solve H·d = slope on the factor's variables; with `keep_sum`, as nearly as Σd = 0 allows."""
-    R, size = factor.R, factor.size[0]
-    d, ones = factor.scratch[1, :size], factor.scratch[2, :size]
-    level = slope[factor.members[0]] if keep_sum else 0.0  # if Σd = 0, only differences of slope count
-    for k in range(size):
-        d[k], ones[k] = slope[factor.members[k]] - level, 1.0
-    solve_lower(R, d)
+def _direction(R: Matrix, slope: Vector, keep_sum: bool) -> Vector:
+    """Solve RᵀRd = slope; with `keep_sum`, as nearly as Σd = 0 allows, and then only differences of slope count."""
+    d = _forward(R, slope - keep_sum * slope[0])
     if keep_sum:
-        solve_lower(R, ones)
+        ones = _forward(R, np.ones(len(d)))
         subtract(d, dot(d, ones) / dot(ones, ones), ones)
-    total = 0.0
-    for k in range(size - 1, -1, -1):
+    for k in range(len(d) - 1, -1, -1):
         d[k] = (d[k] - dot(d[k + 1 :], R[k, k + 1 :])) / R[k, k]
-        total += d[k]
-    if keep_sum:
-        for k in range(size):
-            d[k] -= total / size  # what rounding left
-    return d
+    return d - d.mean() if keep_sum else d
 
 
 @compiled
-def newton(H: Matrix, x: Vector, slope: Vector, low: Vector, high: Vector, keep_sum: bool, factor: Factor) -> None:
-    """Minimise ½dᵀHd − slopeᵀd, adding d to the x strictly between their bounds; one that meets a bound stays.
+def newton(H: Matrix, x: Vector, slope: Vector, low: Vector, high: Vector, keep_sum: bool, factor: tuple) -> None:
+    """Minimise ½dᵀHd − slopeᵀd, adding d to the x strictly between their bounds; one that meets a bound stays."""
+    R, places = factor
+    free, wanted = places[places >= 0], (low < x) & (x < high)
+    for k in np.flatnonzero(~wanted[free])[::-1]:
+        free = _remove(R, free, k)
+    wanted[free] = False
+    scale = np.append(np.diag(H), 1e-150).max() if keep_sum else 0.0  # variables that share a sum share a scale
+    for j in np.flatnonzero(wanted):
+        m, column, ridge = len(free), _forward(R, H[j][free]), 1e-13 * max(scale, H[j, j])  # H may be singular
+        R[:m, m], R[m, m] = column, np.sqrt(max(H[j, j] - dot(column, column), 0.0) + ridge)
+        free = np.append(free, j)
 
-    `slope` is used up. `factor` may come from an earlier call with the same H.
-    """
-    members, known = factor.members, factor.scratch[3]
-    largest = 1e-150
-    for j in range(len(x)):
-        known[j], largest = 0.0, max(largest, H[j, j])
-    for k in range(factor.size[0] - 1, -1, -1):
-        j = members[k]
-        known[j] = 1.0
-        if not low[j] < x[j] < high[j]:
-            remove(factor, k)
-    for j in range(len(x)):
-        if low[j] < x[j] < high[j] and not known[j]:
-            # Variables that share a sum share a scale. The others may each have their own units.
-            append(factor, H[j], j, RIDGE * (largest if keep_sum else H[j, j]))
-
-    while factor.size[0]:
-        d = newton_direction(factor, slope, keep_sum)
-        share, blocked = 1.0, -1
-        for k in range(len(d)):
-            j = members[k]
-            room = (high[j] if d[k] > 0 else low[j]) - x[j]
-            if abs(room) < share * abs(d[k]):
-                share, blocked = abs(room / d[k]), k
-        for k in range(len(d)):
-            j = members[k]
-            x[j] = min(max(x[j] + share * d[k], low[j]), high[j])
-            slope[j] *= 1 - share
-        if blocked < 0:
-            return
-        j = members[blocked]
-        x[j] = high[j] if d[blocked] > 0 else low[j]
-        remove(factor, blocked)
+    left = 1.0  # the share of the slope that the steps so far have left
+    while len(free) and left > 0:
+        d, share, first = _direction(R, left * slope[free], keep_sum), 1.0, -1
+        for k, j in enumerate(free):
+            room = abs((high[j] if d[k] > 0 else low[j]) - x[j])
+            if room < share * abs(d[k]):
+                share, first = room / abs(d[k]), k
+        for k, j in enumerate(free):
+            x[j] = min(max(x[j] + (np.inf if k == first else share) * d[k], low[j]), high[j])
+        left, free = left * (1 - share), free if first < 0 else _remove(R, free, first)
+    places[:], places[: len(free)] = -1, free

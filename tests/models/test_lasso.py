@@ -5,7 +5,7 @@ from sklearn import linear_model
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.estimator_checks import check_estimator
 
-from helpers.models.lasso import Lasso, lasso_path
+from helpers.models.lasso import Lasso, algorithm, lasso_path
 
 pytestmark = pytest.mark.filterwarnings("error")
 shapes = pytest.mark.parametrize("shape", [(80, 10), (400, 200), (50, 400)], ids=["small", "tall", "wide"])
@@ -186,3 +186,47 @@ def test_a_tiny_alpha_still_chooses_among_the_exact_fits(shape, noise, alpha):
     assert Lasso(alpha * 1e6).fit(X * 1e3, y * 1e3).coef_ == pytest.approx(wanted, abs=1e-3)
     if not noise:
         assert np.flatnonzero(abs(Lasso(alpha).fit(X, y).coef_) > 1e-4).tolist() == [0, 1, 2, 3, 4]
+
+
+def test_the_soft_threshold_minimises_its_one_weight_problem():
+    grid = np.linspace(-4, 4, 8001)
+    for rho in -3, -1, -0.2, 0, 0.7, 2.5:
+        best = grid[np.argmin(grid**2 / 2 - rho * grid + np.abs(grid))]
+        assert algorithm.soft_threshold(rho, 1) == pytest.approx(best, abs=1e-9)
+
+
+def test_each_sweep_goes_down_and_the_gap_bounds_what_is_left():
+    X, y = (part - part.mean(axis=0) for part in sample())
+    G, c, _ = algorithm.second_moments(X, y)
+    w, g = np.zeros(10), c.copy()
+
+    def objective(w):
+        return np.mean((y - X @ w) ** 2) / 2 + 0.2 * np.abs(w).sum()
+
+    least = objective(linear_model.LassoLars(0.2).fit(X, y).coef_)
+    for _ in range(8):
+        before = objective(w)
+        algorithm.sweep(G, w, g, 0.2)
+        assert g == pytest.approx(X.T @ (y - X @ w) / len(y))
+        assert objective(w) < before
+        assert objective(w) - least <= algorithm.duality_gap(w, g, np.mean((y - X @ w) ** 2), 0.2)
+
+
+@shapes
+def test_the_plain_algorithm_matches_lars(shape):
+    X, y = sample(*shape)
+    X[:, 4], alphas = 0.5, np.array([100, 1, 0.2])
+    W, b, reports = algorithm.lasso(X, y, alphas, tol=1e-11)
+    wanted = [linear_model.LassoLars(alpha).fit(X, y).predict(X) for alpha in alphas]
+    assert algorithm.linear_prediction(X, W, b) == pytest.approx(np.transpose(wanted), abs=1e-6)
+    assert all(gaps[-1] <= allowed < min(gaps[:-1], default=np.inf) for gaps, allowed in reports)
+    assert len(algorithm.lasso(X, y, alphas[2:], limit=2)[2][0][0]) == 2
+
+
+@pytest.mark.parametrize("max_iter", [2, 7])
+def test_the_cap_counts_sweeps_over_all_working_sets(max_iter):
+    X, y = sample(50, 400)
+    with pytest.warns(ConvergenceWarning) as caught:
+        model = Lasso(0.001, max_iter=max_iter).fit(X, y)
+    assert model.n_iter_ == max_iter and caught[0].filename == __file__
+    assert model.dual_gap_ == pytest.approx(true_gap(model, X, y) * y.var())

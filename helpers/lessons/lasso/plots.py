@@ -7,11 +7,21 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from helpers.display.style import BLUE, GREY, PALETTE, RED, panels
+from helpers.display.style import BLUE, GREEN, GREY, ORANGE, PALETTE, RED, SKY, panels
 from helpers.display.text import in_plot
 from helpers.evaluation.tabular import Fold, errors
 
 NAMED = len(PALETTE) - 1  # columns that get a colour of their own; the others are grey
+_COLOURS = {
+    "Linear": GREY,
+    "Ridge": RED,
+    "Lasso": BLUE,
+    "Lasso from scratch": SKY,
+    "Lasso on prices": BLUE,
+    "Lasso on changes": GREEN,
+    "Last close": ORANGE,
+    "Actual": "black",
+}
 
 
 def first_look(fold: Fold, target: str) -> Figure:
@@ -31,8 +41,8 @@ def first_look(fold: Fold, target: str) -> Figure:
 def shrinkage(pull: np.ndarray, weights: Mapping[str, np.ndarray]) -> Figure:
     """The weight that each method gives a lone standardised column."""
     figure, ax = panels("Ridge scales a weight down; the Lasso subtracts from it, and stops at zero", height=3.2)
-    for (name, weight), colour, dash in zip(weights.items(), (GREY, RED, BLUE), (":", "--", "-"), strict=True):
-        ax.plot(pull, weight, dash, color=colour, label=name)
+    for (name, weight), dash in zip(weights.items(), (":", "--", "-"), strict=True):
+        ax.plot(pull, weight, dash, color=_COLOURS.get(name), label=name)
     ax.set(xlabel="Pull ρ", ylabel="Weight w")
     ax.legend()
     return figure
@@ -44,7 +54,7 @@ def predicted_against_actual(
     """A panel for each model. A perfect one would lie on the diagonal."""
     figure, axes = panels(title, len(predictions), height=2.9, sharex=True, sharey=True)
     for ax, (name, predicted) in zip(axes, predictions.items(), strict=True):
-        ax.plot(actual[:2000], predicted[:2000], ".", alpha=0.5)
+        ax.plot(actual[:2000], predicted[:2000], ".", color=_COLOURS.get(name), alpha=0.5)
         ax.axline((actual.mean(), actual.mean()), slope=1, color=GREY, linestyle="--", linewidth=1)
         ax.set_title(f"{name}\nR² = {errors(actual, predicted)['r2']:.3f}")
         ax.locator_params(nbins=4)
@@ -109,7 +119,7 @@ def forecasts(table: pd.DataFrame, target: str) -> Figure:
     """What happened and what was forecast, over the last 150 days."""
     figure, ax = panels("Each forecast trails the price that it is meant to lead")
     for (name, series), dash in zip(table.tail(150).items(), ("-", "-", "--", ":"), strict=True):
-        ax.plot(series, dash, label=name, **({"color": "black"} if name == "Actual" else {}))
+        ax.plot(series, dash, label=name, color=_COLOURS.get(str(name)))
     ax.set(xlabel="Day of the forecast", ylabel=target.capitalize())
     ax.legend()
     return figure

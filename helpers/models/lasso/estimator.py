@@ -8,44 +8,32 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
 
 from helpers.models import Matrix, Vector
-from helpers.models.lasso.descent import ROUNDING
-from helpers.models.lasso.gram import Gram
-from helpers.models.lasso.working_set import Path, solve_path
+from helpers.models.lasso.algorithm import linear_prediction
+from helpers.models.lasso.working_set import path_on_working_set
 from helpers.models.memory import require_memory
 from helpers.models.validation import query_array, require_count, require_finite, require_number, training_arrays
 
-SMALLEST = 1e-10  # the least α that can be told from 0, in units of a column times y
-
 
 class Lasso(RegressorMixin, BaseEstimator):
-    """Linear regression that minimises ‖y − Xw − b‖²/2n + α‖w‖₁, by coordinate descent.
-
-    It stops when the duality gap is at most `tol` times the mean square of the centred y, as scikit-learn's does, and
-    at most 100·`tol` of the objective. `max_iter` counts sweeps.
-    The penalty depends on the columns' units, so standardise them first.
-    """
+    """Minimises ‖y − Xw − b‖²/2n + α‖w‖₁, to a duality gap of `tol` × y's variance. Standardise the columns first."""
 
     def __init__(
         self, alpha: float = 1.0, *, fit_intercept: bool = True, tol: float = 1e-8, max_iter: int = 10_000
     ) -> None:
-        self.alpha = alpha
-        self.fit_intercept = fit_intercept
-        self.tol = tol
-        self.max_iter = max_iter
+        self.alpha, self.fit_intercept, self.tol, self.max_iter = alpha, fit_intercept, tol, max_iter
 
+    @np.errstate(invalid="ignore", over="ignore")  # the solver refuses such an X by name
     def fit(self, X: Any, y: Any) -> "Lasso":
         """Find the weights `coef_` and the unpenalised `intercept_`."""
         require_number("alpha", self.alpha, zero=True)
         X, mean, y, y_mean = self._centred(X, y)
-        path = self._solve(X, mean, y, np.array([self.alpha], float))
-        self.coef_, self.dual_gap_, self.n_iter_ = path.weights[0], float(path.gaps[0]), int(path.sweeps[0])
-        self.history_ = path.history[: self.n_iter_].copy()
+        (self.coef_,), (gaps,) = self._solve(X, mean, y, np.array([self.alpha], float))
+        self.history_, self.n_iter_, self.dual_gap_ = np.array(gaps), len(gaps), float(gaps[-1] if gaps else 0)
         self.intercept_ = float(y_mean - mean @ self.coef_)
         return self
 
     def predict(self, X: Any) -> Vector:
-        """Xw + b."""
-        return query_array(self, X) @ self.coef_ + self.intercept_
+        return linear_prediction(query_array(self, X), self.coef_, self.intercept_)
 
     def _centred(self, X: Any, y: Any) -> tuple[Matrix, Vector, Vector, float]:
         """X and the means to take off it; y with its mean taken off, and that mean."""
@@ -55,72 +43,49 @@ class Lasso(RegressorMixin, BaseEstimator):
             raise ValueError(f"fit_intercept must be True or False, not {self.fit_intercept!r}.")
         X, y = training_arrays(self, X, y, numeric=True)
         X, y = X if X.flags.forc else X.copy(), y.astype(np.float64)
-        require_finite("y", np.vdot(y, y))
+        require_finite("y", y @ y)
         if not self.fit_intercept:
             return X, np.zeros(X.shape[1]), y, 0.0
-        with np.errstate(invalid="ignore", over="ignore"):
-            mean = np.ones(len(X)) @ X / len(X)
-        require_finite("X", np.vdot(mean, mean))
         y_mean = y[0] + (y - y[0]).sum() / len(y)  # exact for a constant y
-        return X, mean, y - y_mean, y_mean
+        return X, np.ones(len(X)) @ X / len(X), y - y_mean, y_mean
 
-    def _solve(self, X: Matrix, mean: Vector, y: Vector, alphas: Vector) -> Path:
-        gram, path = Gram(X, mean, y), Path.empty(alphas, X.shape[1], self.max_iter)
-        penalised = np.count_nonzero(alphas)
-        if penalised:
-            with np.errstate(invalid="ignore", over="ignore"):  # the solver refuses such an X itself
-                solve_path(gram, path.part(slice(penalised)), float(self.tol))
-            if (path.allowed[:penalised] <= np.maximum(ROUNDING * gram.y_square, path.gaps[:penalised])).any():
-                # Rounding can swamp a minute α. The weights have all but stopped moving by then, so a larger serves.
-                spreads = np.sqrt(np.square(X - mean).mean(axis=0) * gram.y_square)
-                least = SMALLEST * spreads[np.ptp(X, axis=0) > 0].min(initial=spreads.max())
-                if alphas[penalised - 1] < least / 2:
-                    return self._solve(X, mean, y, np.where(alphas > 0, np.maximum(alphas, least), 0))
-        if penalised < len(alphas):  # with α = 0 this is least squares, which has a formula
-            centred = X - mean
-            require_finite("X", np.vdot(centred, centred))
-            path.weights[penalised:] = np.linalg.lstsq(centred, y)[0]
-        unfinished = (path.sweeps >= self.max_iter) & (path.gaps > path.allowed)
-        if unfinished.any():
-            warnings.warn(
-                f"The Lasso stopped after {self.max_iter:,} sweeps with a duality gap of "
-                f"{path.gaps[unfinished].max():.3g} (asked for: {path.allowed[unfinished].max():.3g}). "
-                "Raise max_iter, tol or alpha.",
-                ConvergenceWarning,
-                stacklevel=3,
-            )
-        return path
+    def _solve(self, X: Matrix, mean: Vector, y: Vector, alphas: Vector) -> tuple[Matrix, list]:
+        """For each α, a row of weights and the gap after each sweep."""
+        if alphas[-1] == 0:  # least squares has a formula
+            require_finite("X", np.vdot(X, X))
+            w, positive = np.linalg.lstsq(X - mean, y)[0], alphas[alphas > 0]
+            W, histories = self._solve(X, mean, y, positive) if len(positive) else (np.empty((0, len(w))), [])
+            return np.vstack([W, *[w] * (len(alphas) - len(W))]), histories + [[]] * (len(alphas) - len(W))
+        least = 1e-10 * (y @ y / len(y)) ** 0.5  # times a column's spread: a smaller α is lost in rounding
+        if alphas[-1] < least * (np.linalg.norm(X[:: len(X) // 8 + 1]) or np.inf):  # a few rows rule out most α
+            spreads = np.sqrt(np.square(X - mean).mean(axis=0))
+            alphas = np.fmax(alphas, least * spreads[np.ptp(X, axis=0) > 0].min(initial=spreads.max()))
+        W, reports = path_on_working_set(X, mean, y, alphas, (float(self.tol), int(self.max_iter)))
+        if unfinished := [(gaps[-1], allowed) for gaps, allowed in reports if gaps[-1] > allowed]:
+            gap = "{:.3g} (asked for: {:.3g})".format(*max(unfinished))
+            text = f"The Lasso stopped after {self.max_iter:,} sweeps with a duality gap of {gap}."
+            warnings.warn(f"{text} Raise max_iter, tol or alpha.", ConvergenceWarning, stacklevel=4)
+        return W, [gaps for gaps, _ in reports]
 
 
+@np.errstate(invalid="ignore", over="ignore")
 def lasso_path(
-    X: Any,
-    y: Any,
-    *,
-    alphas: Any = 100,
-    eps: float = 1e-3,
-    fit_intercept: bool = False,
-    tol: float = 1e-8,
-    max_iter: int = 10_000,
+    X: Any, y: Any, *, alphas: Any = 100, eps: float = 1e-3, fit_intercept: bool = False, **stop: Any
 ) -> tuple[Vector, Matrix, Vector]:
-    """The Lasso at many α: returns them in falling order, weights of shape (columns, α), and the duality gaps.
+    """The α in falling order, weights of shape (columns, α), and the gaps. `stop` is `Lasso`'s `tol` and `max_iter`.
 
-    `alphas` lists the values, or says how many to take, from the least that zeroes every weight down to `eps` times
-    that. As in scikit-learn, nothing is centred unless asked: `fit_intercept=True` gives the weights of `Lasso`.
+    `alphas` lists the values, or says how many to take, from the least that zeroes every weight to `eps` times that.
     """
-    model = Lasso(fit_intercept=fit_intercept, tol=tol, max_iter=max_iter)
+    model = Lasso(0, fit_intercept=fit_intercept, **stop)
     X, mean, y, _ = model._centred(X, y)
-    if alphas is None or np.ndim(alphas) == 0:
-        count = 100 if alphas is None else alphas
-        require_count("alphas, unless it is a list,", count)
+    if np.ndim(alphas) == 0:
+        require_count("alphas, unless it is a list,", count := 100 if alphas is None else alphas)
         require_number("eps", eps)
-        with np.errstate(invalid="ignore", over="ignore"):
-            largest = np.abs(y @ X).max() / len(y)
-        require_finite("X", largest)
+        require_finite("X", largest := np.abs(y @ X).max() / len(y))
         alphas = max(largest, 1e-15) * eps ** (np.arange(count) / max(count - 1, 1))
     alphas = np.asarray(alphas, float)
     if alphas.ndim != 1 or not alphas.size or not (alphas.min() >= 0 and alphas.max() < np.inf):
         raise ValueError("alphas must be a list of one or more finite numbers, each 0 or more.")
-    alphas = -np.sort(-alphas)
     require_memory(24 * len(alphas) * X.shape[1], f"A path of {len(alphas):,} values", "Ask for fewer alphas.")
-    path = model._solve(X, mean, y, alphas)
-    return alphas, path.weights.T, path.gaps
+    W, histories = model._solve(X, mean, y, alphas := -np.sort(-alphas))
+    return alphas, W.T, np.array([gaps[-1] if gaps else 0.0 for gaps in histories])

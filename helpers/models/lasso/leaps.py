@@ -1,0 +1,36 @@
+"""Between sweeps, move all the non-zero weights at once: while their signs hold, the objective is a plain quadratic.
+
+Turned off, the path on Boston's 104 columns of degree 2 takes over 100 times as long, and a tiny α does not converge.
+"""
+
+import numpy as np
+
+from helpers.models import Vector
+from helpers.models.compiled import compiled
+from helpers.models.lasso.algorithm import descend, warm_path
+from helpers.models.newton import newton
+from helpers.models.primitives import subtract
+
+
+def _descend_with_leaps(problem: tuple, w: Vector, g: Vector, alpha: float, tol: float, limit: int) -> tuple:
+    """`descend`, with a leap whenever the sweeps have cost as much as one. A warm start counts as ten sweeps."""
+    G, c, yy, factor = problem
+    if not w.any() and (np.abs(g) <= alpha * (1 + 1e-11)).all():  # right but for rounding: keep the zeros exact
+        return [0.0], tol * yy
+    gaps, allowed, last_leap = [0.0] * 0, 0.0, -10 if w.any() else 0
+    while not gaps or (gaps[-1] > allowed and len(gaps) < limit):
+        active, spent = np.count_nonzero(w), len(gaps) - last_leap
+        due = active * (abs(active - (factor[1] >= 0).sum()) + 6) // (4 * len(w) + 60) - spent  # in so many sweeps
+        if active and due <= 0:
+            before, last_leap = w.copy(), len(gaps)
+            newton(G, w, g - alpha * np.sign(w), np.where(w < 0, -np.inf, 0), np.where(w > 0, np.inf, 0), False, factor)
+            for j in np.flatnonzero(before):
+                subtract(g, w[j] - before[j], G[j])
+        more, allowed = descend((G, c, yy), w, g, alpha, tol, min(due, limit - len(gaps)))
+        gaps += more
+    return gaps, allowed
+
+
+@compiled
+def leaping_path(problem: tuple, w: Vector, g: Vector, alphas: Vector, stop: tuple) -> tuple:
+    return warm_path(_descend_with_leaps, problem, w, g, alphas, stop)
