@@ -24,3 +24,12 @@ def audience(asked: sparse.csr_array, discount: float) -> Matrix:
     """
     weighted = asked @ sparse.diags_array(asked.sum(axis=0) ** -discount)
     return normalize(leading(normalize(weighted).astype(np.float32), RANK))
+
+
+def quiz_directions(asked: sparse.csr_array) -> Matrix:
+    """Move each question to the mean of its neighbours: one question's audience is noisy, and a quiz's less so."""
+    directions = audience(asked, discount=0.3)
+    weights = np.exp(10 * (directions @ directions.T - 1))
+    np.fill_diagonal(weights, 0)
+    np.fill_diagonal(weights, weights.max(axis=1) + 1e-9)  # it counts as much as its nearest neighbour
+    return normalize(weights @ directions)

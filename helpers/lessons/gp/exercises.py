@@ -1,12 +1,14 @@
 """Checkers for the Gaussian-process lesson."""
 
+from statistics import NormalDist
+
 import numpy as np
 from numpy import array
 from numpy.linalg import solve
-from scipy.special import ndtr
 
 from helpers.display.checker import Exercise
-from helpers.models.gp import ep
+
+_cdf = NormalDist().cdf
 
 posterior_mean = Exercise(
     cases=[
@@ -18,7 +20,7 @@ posterior_mean = Exercise(
             2.0,
         ),
     ],
-    right=lambda K, k, t, noise: k @ ep.condition(K, np.full(len(t), 1 / noise), t / noise)[1],
+    right=lambda K, k, t, noise: k @ solve(K + noise * np.eye(len(t)), t),
     mistakes={
         "The observations are noisy: add the noise to the diagonal.": lambda K, k, t, noise: k @ solve(K, t),
         "Each observation's noise is its own, so it goes on the diagonal only.": lambda K, k, t, s: k @ solve(K + s, t),
@@ -29,14 +31,14 @@ posterior_mean = Exercise(
 
 averaged = Exercise(
     cases=[(1.0, 3.0, 0.2), (-0.5, 0.25, 0.1), (2.0, 0.5, 0.0)],
-    right=ep.probability,
+    right=lambda m, v, c: c + (1 - c) * _cdf(m / np.sqrt(1 + v)),
     mistakes={
         "That ignores the doubt about f, which pulls the chance toward the middle.": lambda m, v, c: (
-            c + (1 - c) * ndtr(m)
+            c + (1 - c) * _cdf(m)
         ),
-        "The answer's own noise adds 1 to the variance.": lambda m, v, c: c + (1 - c) * ndtr(m / np.sqrt(v)),
-        "Divide by a standard deviation, not a variance.": lambda m, v, c: c + (1 - c) * ndtr(m / (1 + v)),
-        "Scale Φ by 1 − c, or the chance can pass 1.": lambda m, v, c: c + ndtr(m / np.sqrt(1 + v)),
-        "Add the guessing floor.": lambda m, v, c: ndtr(m / np.sqrt(1 + v)),
+        "The answer's own noise adds 1 to the variance.": lambda m, v, c: c + (1 - c) * _cdf(m / np.sqrt(v)),
+        "Divide by a standard deviation, not a variance.": lambda m, v, c: c + (1 - c) * _cdf(m / (1 + v)),
+        "Scale Φ by 1 − c, or the chance can pass 1.": lambda m, v, c: c + _cdf(m / np.sqrt(1 + v)),
+        "Add the guessing floor.": lambda m, v, c: _cdf(m / np.sqrt(1 + v)),
     },
 )

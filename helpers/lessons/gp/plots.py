@@ -7,20 +7,21 @@ from numpy.typing import NDArray
 from scipy.cluster.hierarchy import leaves_list, linkage
 
 from helpers.data.answers import Split
-from helpers.display.style import BLUE, GREY, RED, SEQUENTIAL, panels
+from helpers.display.style import BLUE, GREY, RED, SEQUENTIAL, lines, panels
 from helpers.models.gp import ResponseGP
-from helpers.models.gp.kernels import closeness
 
 
-def question_order(model: ResponseGP) -> pd.Index:
-    """The questions, with those that the model finds alike side by side."""
-    return model.question_ids_[leaves_list(linkage(model.directions_, "average"))]
+def question_order(model: ResponseGP) -> NDArray:
+    """The questions' numbers, with those that the model finds alike side by side."""
+    return leaves_list(linkage(model.directions_, "average"))
 
 
-def structure(model: ResponseGP, order: pd.Index, train: Split, window: int = 200) -> Figure:
-    """The sharpest kernel and who was asked what, for a stretch of the ordered questions."""
+def structure(model: ResponseGP, kernel: NDArray, train: Split, window: int = 200) -> Figure:
+    """The kernel and who was asked what, for a stretch of the ordered questions."""
+    order = question_order(model)
     first = max(0, len(order) // 2 - window // 2)
-    shown = order[first : first + window]
+    numbers = order[first : first + window]
+    shown = model.question_ids_[numbers]
     asked = train.X[train.X["question"].isin(shown)]
     column = shown.get_indexer(asked["question"])
     students = pd.Series(column).groupby(asked["student"].to_numpy()).agg(["median", "size"])
@@ -30,8 +31,8 @@ def structure(model: ResponseGP, order: pd.Index, train: Split, window: int = 20
     figure, (left, right) = panels("Questions that the same students were asked count as alike", 2, height=4)
     left.imshow(grid[:-1], cmap=SEQUENTIAL, vmax=1, aspect="auto", interpolation="none")
     left.set(title="Who was asked what", xlabel="Question, in the order found", ylabel="Student")
-    kernel = closeness(model.directions_[model.question_ids_.get_indexer(shown)], 10)
-    image = right.imshow(kernel, cmap=SEQUENTIAL, vmin=0, vmax=1, aspect="auto", interpolation="none")
+    block = kernel[np.ix_(numbers, numbers)]
+    image = right.imshow(block, cmap=SEQUENTIAL, vmin=0, vmax=1, aspect="auto", interpolation="none")
     right.set(title="The kernel", xlabel="Question, in the same order", ylabel="Question")
     figure.colorbar(image, label="Closeness")
     for ax in (left, right):
@@ -54,15 +55,23 @@ def agreement(model: ResponseGP, train: Split, residual: NDArray, pairs: int = 4
     return products.mean()[products.size() >= 100].rename_axis("Closeness of the two questions").to_frame("correlation")
 
 
-def profile(estimate: pd.DataFrame, marks: dict, order: pd.Index, count: int) -> Figure:
-    """One student's ability along the ordered questions, with the answers so far."""
-    mean, error = estimate.loc[order].to_numpy().T
-    figure, ax = panels(f"After {count} answer{'s' * (count > 1)}", height=3.2)
-    ax.fill_between(np.arange(len(order)), mean - error, mean + error, color=GREY, alpha=0.2, linewidth=0)
+def residuals(table: pd.DataFrame) -> Figure:
+    """`agreement` as a line, under a title that holds for it."""
+    correlation = table["correlation"].to_numpy()
+    rises = len(correlation) > 1 and correlation[-1] > max(0.02, correlation[0])
+    title = "A student's residuals go together on close questions" if rises else "Residuals against closeness"
+    return lines(table, title, "Correlation of residuals", ("One ability", 0))
+
+
+def profile(belief: tuple, shown: NDArray, asked: NDArray, marks: NDArray) -> Figure:
+    """One student's ability, a (mean, variance), along the questions `shown`, with the answers so far."""
+    mean, error = belief[0], np.sqrt(belief[1])
+    figure, ax = panels(f"After {len(asked)} answer{'s' * (len(asked) > 1)}", height=3.2)
+    ax.fill_between(np.arange(len(shown)), mean - error, mean + error, color=GREY, alpha=0.2, linewidth=0)
     ax.plot(mean, color="black", linewidth=1)
-    place, right = order.get_indexer(list(marks)), np.array(list(marks.values())) == 1
-    ax.plot(place[right], np.full(right.sum(), 2.7), "|", color=BLUE, markersize=10, label="right")
-    ax.plot(place[~right], np.full((~right).sum(), -2.7), "|", color=RED, markersize=10, label="wrong")
+    for mark, height, colour, label in ((1, 2.7, BLUE, "right"), (0, -2.7, RED, "wrong")):
+        place = np.flatnonzero(np.isin(shown, asked[marks == mark]))
+        ax.plot(place, np.full(len(place), height), "|", color=colour, markersize=10, label=label)
     ax.set(xlabel="Question, in the order found", ylabel="Ability u ± one error", ylim=(-3, 3))
     ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
     return figure
