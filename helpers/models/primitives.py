@@ -23,7 +23,7 @@ def subtract(target: Vector, scale: float, source: Vector) -> None:
 
 
 def definite_inverse(A: Matrix) -> Matrix:
-    """By Cholesky: a third of the work of a general inverse. It overwrites A, which may be a stack of 1 × 1s."""
+    """By Cholesky, overwriting A; or of a stack of 1 × 1s. With NumPy's, `ResponseGP` takes 2.5 times as long."""
     if A.shape[-1] == 1:
         return 1 / A
     factorise, invert = get_lapack_funcs(("potrf", "potri"), (A,))

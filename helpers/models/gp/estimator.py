@@ -20,7 +20,7 @@ from helpers.models.response import UNSEEN, Answers, ResponseModel, look_up, zer
 from helpers.models.validation import require_choice, require_count, require_number
 
 TERMS = ("guessing", "slopes", "quizzes", "spread")
-MOST_WORK = 2e12  # Σ (questions answered)³ over the students: about a minute a sweep
+MOST_WORK, _ROOM = 2e12, 2**28  # Σ (a student's answers)³, for about a minute a sweep; and bytes for kept blocks
 
 
 class ResponseGP(ResponseModel):
@@ -62,7 +62,7 @@ class ResponseGP(ResponseModel):
         if n > 8000 or work > MOST_WORK:
             limits = f"8,000 questions, and students whose answer counts, cubed, sum to {MOST_WORK:g}"
             raise ValueError(f"ResponseGP takes up to {limits}; here they are {n:,} and {work:.1g}. Use IRT.")
-        require_memory(72 * n**2 + 250 * len(answers.correct), "ResponseGP on these answers", "Use IRT.")
+        require_memory(72 * n**2 + 250 * len(answers.correct) + min(20 * work, _ROOM), "This ResponseGP", "Use IRT.")
         if "quizzes" in self.terms:
             self.directions_ = quiz_directions(answers.transposed().total(1.0).sign())
             found = {f"quiz, sharpness {s}": closeness(self.directions_, s) for s in (1, 3, 10)}
@@ -75,7 +75,7 @@ class ResponseGP(ResponseModel):
 
     def _propagate(self, y: Vector, cap: int) -> bool:
         u, losses = self._terms[0], []
-        u.kept, u.room = {}, 2**28
+        u.kept, u.room = {}, _ROOM
         sweeps = propagate(self._terms, lambda m, v: surprise(y, m, v, self.guessing_, ndtr), (), self.tol, cap)
         for Z, settled in progress(sweeps, "Gaussian process"):  # noqa: B007
             losses.append(-np.log(Z).mean())

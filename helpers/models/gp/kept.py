@@ -1,4 +1,4 @@
-"""Keep the kernels' blocks from sweep to sweep, while they fit. Turned off, a fit on Eedi is XX times slower."""
+"""Keep the kernels' blocks from sweep to sweep, in `room` bytes. Turned off, a fit on Eedi takes twice as long."""
 
 from helpers.models import Index, Matrix
 from helpers.models.gp.algorithm import Term
