@@ -40,7 +40,7 @@ def structure(model: ResponseGP, kernel: NDArray, train: Split, window: int = 20
     return figure
 
 
-def agreement(model: ResponseGP, train: Split, residual: NDArray, pairs: int = 400_000) -> pd.DataFrame:
+def residual_agreement(model: ResponseGP, train: Split, residual: NDArray, pairs: int = 400_000) -> pd.DataFrame:
     """The correlation between one student's residuals on two questions, by how close the questions are."""
     table = train.X.assign(place=model.question_ids_.get_indexer(train.X["question"]), residual=residual)
     repeated = table.sample(min(pairs, 20 * len(table)), replace=True, random_state=0).sort_values(
@@ -56,7 +56,7 @@ def agreement(model: ResponseGP, train: Split, residual: NDArray, pairs: int = 4
 
 
 def residuals(table: pd.DataFrame) -> Figure:
-    """`agreement` as a line, under a title that holds for it."""
+    """`residual_agreement` as a line, under a title that holds for it."""
     correlation = table["correlation"].to_numpy()
     rises = len(correlation) > 1 and correlation[-1] > max(0.02, correlation[0])
     title = "A student's residuals go together on close questions" if rises else "Residuals against closeness"

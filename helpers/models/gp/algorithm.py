@@ -71,7 +71,7 @@ def evidence_slope(kernels: Matrix, W: Matrix, alpha: Vector) -> tuple:
     return slope.T / 2, np.einsum("s...a,r...a->...sr", q, matvec(W, q)) / 2
 
 
-def distinct(owner: Index, point: Index) -> tuple:
+def unique_cells(owner: Index, point: Index) -> tuple:
     """The different (owner, point) cells in order, and which one each answer is in."""
     key = owner.astype(int) * (point.max() + 2) + point
     _, first, cell = np.unique(key, return_index=True, return_inverse=True)
@@ -84,7 +84,7 @@ class Term:
     inv: Callable = staticmethod(np.linalg.inv)
 
     def __init__(self, owner: Index, point: Index, kernels: Matrix, v: list) -> None:
-        self.owner, self.point, self.cell = distinct(owner, point)
+        self.owner, self.point, self.cell = unique_cells(owner, point)
         self.kernels, self.v = kernels, np.tile(v, (owner.max() + 2, 1))
         self.slope, self.curvature = 0 * self.v, np.zeros((*self.v.shape, len(v)))
         self.sites = np.zeros((2, len(owner)))  # τ and ν, for each answer
@@ -139,7 +139,7 @@ def propagate(
 
 def belief_at(term: Term, owner: Index, point: Index) -> tuple:
     """The posterior of each owner's function at each point. Owner −1 gets the prior."""
-    owner, point, cell = distinct(owner, point)
+    owner, point, cell = unique_cells(owner, point)
     m, v = np.zeros(len(owner)), term.v[owner].sum(axis=1)
     for i, own, new in term.groups(owner):
         K = weigh(term.v[i], term.between(term.point[own], term.point[own]))
