@@ -1,10 +1,13 @@
 """`SVM` against `SVC` and scikit-learn-intelex: fit, then predict rows that were held out."""
 
-from collections.abc import Iterator
+import runpy
+from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.util import find_spec
 from typing import Any
+from unittest.mock import patch
 
+import numba
 import numpy as np
 from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wine, make_blobs, make_classification
 from sklearn.model_selection import train_test_split
@@ -13,7 +16,8 @@ from sklearn.svm import SVC
 
 from benchmarks.case import Case
 from helpers.data.images import load_images
-from helpers.models.svm import SVM
+from helpers.models import compiled
+from helpers.models.svm import SVM, algorithm, estimator, leaps, working_set
 
 Problem = tuple[str, np.ndarray, np.ndarray, dict[str, Any]]
 
@@ -79,3 +83,35 @@ def cases() -> Iterator[Case]:
             quality=lambda predicted, truth=truth: float(np.mean(predicted == truth)),
             rounds=5 if len(X) < 3000 else 3,
         )
+
+
+def switches() -> Iterator[tuple[str, str, Callable, Callable]]:
+    """Each accelerator's file, a shape that needs it, the job, and a context in which it is off."""
+
+    def job(X: np.ndarray, y: np.ndarray, **settings: Any) -> Callable:
+        return lambda: SVM(**settings).fit(X[: len(X) * 4 // 5], y[: len(X) * 4 // 5])
+
+    def whole(kernel: Callable, X: np.ndarray, dual: Any, tol: float, effort: Any, _: Any) -> None:
+        leaps.smo_with_leaps(kernel(X, X), dual, tol, effort)
+
+    def in_double(kernel: Callable, X: np.ndarray, dual: Any, tol: float, effort: Any, memory: np.ndarray) -> None:
+        working_set.solve_in_parts(kernel, X.astype(float), dual, tol, effort, np.empty(len(memory)))
+
+    def in_parts(replacement: Callable) -> Callable:
+        return partial(patch.object, estimator, "solve_in_parts", replacement)
+
+    noisy = job(*generated(8000, 10, noise=0.2))
+    linear = job(*generated(5000, 20, noise=0.1), kernel="linear")
+    yield "working_set.py", "noisy, 8,000 × 10: working sets", noisy, in_parts(whole)
+    yield "working_set.py", "wide, 3,000 × 500: single precision", job(*generated(3000, 500)), in_parts(in_double)
+    yield "working_set.py", "linear, 5,000 × 20: X(Xᵀu)", linear, partial(patch.object, working_set, "linear", None)
+
+    unscaled = job(*load_breast_cancer(return_X_y=True), kernel="linear")
+    no_leap = partial(patch.object, leaps, "newton", lambda *_: None)
+    yield "leaps.py", "breast cancer, unscaled, linear: leaps", unscaled, no_leap
+    plain = partial(patch.object, leaps, "compiled_smo", algorithm.smo)
+    yield "leaps.py", "linear, 5,000 × 20: compiling", linear, plain
+    fresh = runpy.run_path(algorithm.__file__)  # a copy whose `greatest` has no compiled form of its own
+    compiled._let_compiled_code_call(fresh["smo"])
+    slow = numba.njit(**compiled.OPTIONS)(fresh["smo"])
+    yield "leaps.py", "linear, 5,000 × 20: the argmax", linear, partial(patch.object, leaps, "compiled_smo", slow)

@@ -101,10 +101,10 @@ def accuracies(models: Sequence[Any], parts: Iterable[Fold], training: bool = Fa
     return np.array(parallel_map(score, parts, "folds"))
 
 
-def share_over_runs(scores: Any, rows: int = 0) -> Estimate:
+def share_over_runs(scores: Any, rows: int) -> Estimate:
     """The mean accuracy over folds. Folds can agree by luck, so its interval spans that of so many `rows` too."""
     mean, low, high = np.clip(over_runs(scores), 0, 1).tolist()
-    _, least, most = wilson(mean, rows) if rows else (mean, low, high)
+    _, least, most = wilson(mean, rows)
     return Estimate(mean, min(low, least), max(high, most))
 
 

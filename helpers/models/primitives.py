@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import get_lapack_funcs
 
-from helpers.models import Matrix, Vector
+from helpers.models import Index, Matrix, Vector
 from helpers.models.compiled import compiled
 
 
@@ -33,3 +33,39 @@ def definite_inverse(A: Matrix) -> Matrix:
     lower = invert(factor, lower=True, overwrite_c=True)[0]
     np.fill_diagonal(inverse := lower + lower.T, lower.diagonal())
     return inverse
+
+
+@compiled
+def _as_ordered_integer(value: float) -> int:
+    bits = np.float64(value).view(np.int64)
+    return int(bits ^ ((bits >> 63) & (2**63 - 1)))  # the bits of negative floats run backwards
+
+
+@compiled
+def argmax_where_less(values: Vector, a: Vector, b: Vector) -> tuple[int, float]:
+    """The place and size of the greatest value where a < b, or −∞. Only integer maxima compile to vector code."""
+    top, place = _as_ordered_integer(-np.inf), 0
+    for t in range(len(values)):
+        value = values[t]
+        top = max(top, _as_ordered_integer(value if a[t] < b[t] else -np.inf))
+    for t in range(len(values)):
+        place = max(place, t if (_as_ordered_integer(values[t]) == top) & (a[t] < b[t]) else 0)
+    return place, values[place] if a[place] < b[place] else -np.inf
+
+
+@compiled
+def submatrix(A: Matrix, rows: Index, columns: Index) -> Matrix:
+    """A[rows][:, columns] in double precision, without copying whole rows."""
+    block = np.empty((len(rows), len(columns)))
+    for a in range(len(rows)):
+        row = A[rows[a]]
+        for b in range(len(columns)):
+            block[a, b] = row[np.uintp(columns[b])]  # unsigned, to skip the test for a negative index
+    return block
+
+
+@compiled
+def subtract_rows(target: Vector, scales: Vector, A: Matrix, rows: Index) -> None:
+    """target −= scales @ A[rows], reading only the rows whose scale is not 0."""
+    for a in np.flatnonzero(scales):
+        subtract(target, scales[a], A[rows[a]])

@@ -12,11 +12,10 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
-from helpers.models.svm import SVM
-from helpers.models.svm.cache import RowCache
-from helpers.models.svm.kernels import Kernel, Points
+from helpers.models.primitives import argmax_where_less, submatrix, subtract_rows
+from helpers.models.svm import SVM, algorithm
+from helpers.models.svm.leaps import compiled_smo
 from helpers.models.svm.qp import solve_qp
-from helpers.models.svm.ranking import index_of, ranked
 
 pytestmark = pytest.mark.filterwarnings("error")
 solvers = pytest.mark.parametrize("solver", ["smo", "cvxopt"])
@@ -82,7 +81,7 @@ def test_cvxopt_reaches_the_optimum_unaided(kernel):
 
 @kernels
 @pytest.mark.parametrize(("cache_size", "tol"), [(200, 1e-3), (0.5, 1e-3), (1, 1e-6)])
-def test_working_sets_shrinking_and_eviction_reach_the_same_optimum(kernel, cache_size, tol):
+def test_working_sets_and_eviction_reach_the_same_optimum(kernel, cache_size, tol):
     X, y = sample(1500)
     settings = {"gamma": 0.1, "coef0": 1.0}
     ours = SVM(kernel=kernel, cache_size=cache_size, tol=tol, **settings).fit(X, y)
@@ -106,12 +105,39 @@ def test_random_problems_meet_the_conditions_of_an_optimum(seed):
     assert (margin[alpha < C] > 1 - 1.3e-3).all() and (margin[alpha > 0] < 1 + 1.3e-3).all()
 
 
-def test_the_cache_returns_true_rows_whatever_it_evicted():
-    X, random = sample(50)[0], np.random.default_rng(0)
-    cache, K = RowCache(Kernel("rbf", 0.3), Points(X), np.empty(50 * 8)), pairwise_kernels(X, metric="rbf", gamma=0.3)
-    for _ in range(60):
-        rows = random.choice(20, random.integers(1, 9), replace=False)
-        assert cache.store[cache.fetch(rows)] == pytest.approx(K[rows])
+def test_the_kernels_match_scikit_learn():
+    A, B = sample(30)[0], sample(20, seed=1)[0]
+    assert algorithm.linear(A, B) == pytest.approx(pairwise_kernels(A, B))
+    assert algorithm.rbf(A, B, 0.3) == pytest.approx(pairwise_kernels(A, B, "rbf", gamma=0.3))
+    wanted = pairwise_kernels(A, B, "poly", gamma=0.3, degree=4, coef0=2)
+    assert algorithm.polynomial(A, B, 0.3, 4, 2) == pytest.approx(wanted)
+
+
+@pytest.mark.parametrize("solve", [algorithm.smo, compiled_smo], ids=["plain", "compiled"])
+@pytest.mark.parametrize("C", [1e-4, 1.5, 50])
+def test_smo_alone_matches_svc_from_zero_and_from_a_given_start(solve, C):
+    X, y = sample()
+    K, y = pairwise_kernels(X, metric="rbf", gamma=0.2), 2.0 * y - 1
+    wanted = SVC(C=C, kernel="precomputed", tol=1e-9).fit(K, y).decision_function(K)
+    cold = algorithm.at_zero(y, C)
+    steps = solve(K, cold, 1e-7, 100_000)
+    warm = cold._replace(u=cold.u / 2, r=y - K @ cold.u / 2)
+    assert max(steps, solve(K, warm, 1e-7, 100_000)) < 100_000
+    for dual in cold, warm:
+        assert dual.r == pytest.approx(y - K @ dual.u) and algorithm.kkt_gap(dual) < 1e-7
+        assert algorithm.decide(K, dual.u, algorithm.intercept(dual)) == pytest.approx(wanted, abs=1e-4)
+
+
+def test_each_step_is_the_best_along_its_pair():
+    X, y = sample(30)
+    K, y = X @ X.T, 2.0 * y - 1
+    dual = algorithm.at_zero(y, 0.2)
+    for _ in range(20):
+        i, j = algorithm.choose_pair(K, K.diagonal(), dual)
+        tried = dual.u + np.linspace(-0.2, 0.2, 4001)[:, None] * (np.eye(30)[i] - np.eye(30)[j])
+        tried = tried[((dual.low <= tried) & (tried <= dual.high)).all(axis=1)]
+        algorithm.move_pair(K, dual, i, j)
+        assert y @ dual.u - dual.u @ K @ dual.u / 2 >= max(tried @ y - np.vecdot(tried @ K, tried) / 2) - 1e-12
 
 
 def test_memory_stays_near_the_cache_size():
@@ -124,9 +150,16 @@ def test_memory_stays_near_the_cache_size():
     assert peak < 25e6  # the whole matrix is 288 MB
 
 
-def test_ranking_finds_the_argmax():
-    for scores in np.random.default_rng(0).normal(size=(20, 9)) - np.arange(20)[:, None] / 4:
-        assert index_of(max(ranked(score, t) for t, score in enumerate(scores))) == scores.argmax()
+def test_the_compiled_primitives_match_numpy():
+    random = np.random.default_rng(0)
+    for shift in range(20):
+        values, a, b = random.normal(size=(3, 9)) - shift / 4
+        place, size = argmax_where_less(values, a, b)
+        assert size == algorithm.greatest(values, a, b)[1] and (size == -np.inf or values[place] == size)
+    assert argmax_where_less(values, a, a)[1] == -np.inf
+    A, rows, scales, target = random.normal(size=(6, 9)), np.array([4, 0, 2]), np.array([2.0, 0, -1]), np.zeros(9)
+    subtract_rows(target, scales, A, rows)
+    assert target == pytest.approx(-scales @ A[rows]) and (submatrix(A, rows, rows) == A[np.ix_(rows, rows)]).all()
 
 
 @solvers
@@ -290,3 +323,10 @@ def test_many_large_classes_match_svc():
     X, y = sample(1200, classes=3)
     ours, theirs = (model(C=1.5, decision_function_shape="ovo").fit(X, y) for model in (SVM, SVC))
     assert ours.decision_function(X) == pytest.approx(theirs.decision_function(X), abs=0.01)
+
+
+@pytest.mark.parametrize("unit", [1e-30, 1e30])
+def test_units_beyond_single_precision(unit):
+    X, y = sample(500)
+    wanted = SVM().fit(X, y).decision_function(X)
+    assert SVM().fit(X * unit, y).decision_function(X * unit) == pytest.approx(wanted, abs=5e-3)

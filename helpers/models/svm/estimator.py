@@ -2,8 +2,9 @@
 
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import Any
 
 import numpy as np
@@ -11,229 +12,148 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.multiclass import check_classification_targets
 
-from helpers.models import Matrix, Vector
+from helpers.models import Matrix, Vector, validation as check
 from helpers.models.memory import require_memory
 from helpers.models.progress import progress
-from helpers.models.svm.dual import Dual, Search, solve_block
-from helpers.models.svm.kernels import Kernel, Points
-from helpers.models.svm.one_against_one import add_share, vote
-from helpers.models.svm.qp import settle, solve_qp
-from helpers.models.svm.smo import intercept
-from helpers.models.svm.working_set import solve
-from helpers.models.validation import (
-    query_array,
-    require_choice,
-    require_count,
-    require_finite,
-    require_number,
-    training_arrays,
-)
-
-HARD = 1e11  # C=inf stands for this over the largest K(x, x); beyond it, rounding swamps the margin
-BLOCK = 4096  # rows predicted at a time
+from helpers.models.svm.algorithm import at_zero, decide, linear, polynomial, rbf
+from helpers.models.svm.leaps import Effort, compiled_gap, compiled_intercept, smo_with_leaps
+from helpers.models.svm.qp import settle_with_qp
+from helpers.models.svm.working_set import kernel_sum, solve_in_parts
 
 
+@dataclass(repr=False, eq=False)
 class SVM(ClassifierMixin, BaseEstimator):
-    """A support vector classifier: minimise ½‖w‖² + C·Σ max(0, 1 − yᵢ(w·φ(xᵢ) + b)), through its dual.
+    """A support vector classifier, with the arguments and attributes of `SVC`. `C=np.inf` is the hard margin."""
 
-    Arguments and attributes mean what they do in scikit-learn's `SVC`. `C=np.inf` is the hard margin.
-    `solver="cvxopt"` holds the whole kernel matrix and takes cubic time: use it to learn, or to check.
-    `cache_size` is in megabytes, and `max_iter` counts the solver's steps for each pair of classes.
-    """
-
-    def __init__(
-        self,
-        C: float = 1.5,
-        kernel: str = "rbf",
-        gamma: float | str = "scale",
-        solver: str = "smo",
-        *,
-        degree: int = 3,
-        coef0: float = 0.0,
-        tol: float = 1e-3,
-        max_iter: int = 20_000_000,
-        cache_size: float = 200,
-        decision_function_shape: str = "ovr",
-    ) -> None:
-        self.C = C
-        self.kernel = kernel
-        self.gamma = gamma
-        self.solver = solver
-        self.degree = degree
-        self.coef0 = coef0
-        self.tol = tol
-        self.max_iter = max_iter
-        self.cache_size = cache_size
-        self.decision_function_shape = decision_function_shape
+    C: float = 1.5
+    kernel: str = "rbf"
+    gamma: float | str = "scale"
+    solver: str = "smo"  # or "cvxopt", which holds the whole kernel matrix and takes cubic time
+    _: KW_ONLY
+    degree: int = 3
+    coef0: float = 0.0
+    tol: float = 1e-3
+    max_iter: int = 20_000_000  # steps for each pair of classes
+    cache_size: float = 200  # megabytes
+    decision_function_shape: str = "ovr"
 
     def fit(self, X: Any, y: Any) -> "SVM":
         """Find the widest margin between each pair of classes."""
-        self.__dict__.pop("intercept_", None)  # a fit that fails must not leave half of an earlier one in use
+        self.__dict__ = {name: value for name, value in vars(self).items() if not name.endswith("_")}
         self._check_settings()
-        X, y = training_arrays(self, X, y, numeric=False)
+        X, y = check.training_arrays(self, X, y, numeric=False)
         if y.dtype.kind not in "iubU":
             check_classification_targets(y)
         order = y.argsort(kind="stable")  # each class becomes one run of rows
-        labels = y[order]
-        starts = [0, *((labels[1:] != labels[:-1]).nonzero()[0] + 1).tolist(), len(y)]
-        classes = len(starts) - 1
-        if classes < 2:
-            raise ValueError(f"y holds only one class ({labels[0]}); an SVM needs two or more.")
-        require_memory(
-            8 * len(y) * classes + 500 * classes**2,
-            f"An SVM for each pair of {classes:,} classes",
-            "Check that y holds classes, not measurements or ids.",
-        )
-        points = self._prepare(X.take(order, 0))
+        starts = [0, *((y[order[1:]] != y[order[:-1]]).nonzero()[0] + 1).tolist(), len(y)]
+        if (k := len(starts) - 1) < 2:
+            raise ValueError(f"y holds only one class ({y[0]}); an SVM needs two or more.")
+        remedy = "Check that y holds classes, not measurements or ids."
+        require_memory(8 * len(y) * k + 500 * k**2, f"An SVM for each pair of {k:,} classes", remedy)
+        size = self._choose_kernel(points := X.take(order, 0))
 
-        # A point has a coefficient against each rival class; its own class is left out of the rows.
-        coefficients = np.zeros((classes - 1, len(y)))
-        intercepts, objectives, steps, self.history_ = [], [], [], []
-        for first, second, u, b, objective, search in self._solve_pairs(points, starts):
-            split = starts[first + 1] - starts[first]
-            coefficients[second - 1, starts[first] : starts[first + 1]] = u[:split]
-            coefficients[first, starts[second] : starts[second + 1]] = u[split:]
-            intercepts.append(b)
-            objectives.append(objective)
-            steps.append(search.steps)
-            self.history_.append(np.array(search.history))
+        pairs, members = list(combinations(range(k), 2)), [np.arange(*run) for run in pairwise(starts)]
+        coefficients, found = np.zeros((k - 1, len(y))), []  # a point has a coefficient against each rival class
+        for first, second in progress(pairs, "Pairs of classes"):
+            rows, split = np.concatenate([members[first], members[second]]), len(members[first])
+            # As in SVC, the positive side is the second of two classes, but the first of a pair among many.
+            signs = np.array([-1.0, 1.0] if k == 2 else [1.0, -1.0]).repeat([split, len(rows) - split])
+            u, *rest = self._solve(points if k == 2 else points.take(rows, 0), signs, size)
+            coefficients[second - 1, members[first]], coefficients[first, members[second]] = u[:split], u[split:]
+            found.append(rest)
 
-        support = np.flatnonzero(coefficients.any(axis=0))
-        self._support, self._starts = points[support], support.searchsorted(starts)
-        self.classes_ = labels[starts[:-1]]
-        self.support_ = order[support]
-        self.support_vectors_ = X.take(self.support_, 0)
-        self.n_support_ = self._starts[1:] - self._starts[:-1]
-        self.dual_coef_ = coefficients.take(support, 1)
-        self.objective_, self.n_iter_ = np.array(objectives), np.array(steps)
-        self.intercept_ = np.array(intercepts)
+        support = coefficients.any(axis=0).nonzero()[0]
+        self.classes_, self.support_, self._pairs = y[order[starts[:-1]]], order[support], np.array(pairs).T
+        self.support_vectors_, self.dual_coef_ = X.take(self.support_, 0), coefficients.take(support, 1)
+        self._runs = [slice(*run) for run in pairwise(support.searchsorted(starts).tolist())]
+        self.n_support_ = np.array([run.stop - run.start for run in self._runs])
+        self._support, self.history_ = points.take(support, 0), [rest.pop() for rest in found]
+        self.intercept_, self.objective_, self.n_iter_ = map(np.array, zip(*found, strict=True))
         if self.kernel == "linear":
-            self._coef = self._over_pairs(len(X.T), lambda support, u: support.X.T @ u)
-            self.intercept_ -= self._centre @ self._coef
+            self.coef_ = self._over_pairs(lambda support, u: support.T @ u)
+            self.intercept_ -= self.coef_ @ self._centre
         return self
-
-    @property
-    def coef_(self) -> Matrix:
-        """w = Σuᵢxᵢ, a row for each pair of classes. Only a linear kernel has one."""
-        if self._kernel.name != "linear":
-            raise AttributeError("coef_ exists only for kernel='linear'.")
-        return self._coef.T
 
     def decision_function(self, X: Any) -> np.ndarray:
         """With two classes, a value that is positive for the second. With more, a column a class, or a pair."""
-        X = query_array(self, X)
-        if len(self.classes_) == 2:
-            return np.concatenate(list(self._decisions(X)))[:, 0]
-        if self.decision_function_shape == "ovo":
-            return np.concatenate(list(self._decisions(X)))
-        return np.concatenate([np.add(*vote(block, len(self.classes_))) for block in self._decisions(X)])
+        X = check.query_array(self, X)
+        if len(self.classes_) == 2 or self.decision_function_shape == "ovo":
+            return np.concatenate([f[:, 0] if len(self.classes_) == 2 else f for f in self._decisions(X)])
+        tallies = map(self._votes, self._decisions(X))  # a lead within ±⅓ orders equal votes, and overturns none
+        return np.concatenate([votes + lead / (3 * (np.abs(lead) + 1)) for votes, lead in tallies])
 
     def predict(self, X: Any) -> np.ndarray:
         """The class with the most votes; of equals, the first."""
-        X = query_array(self, X)
-        if len(self.classes_) == 2:
-            winners = [(block[:, 0] >= 0).astype(np.intp) for block in self._decisions(X)]
-        else:
-            winners = [vote(block, len(self.classes_))[0].argmax(axis=1) for block in self._decisions(X)]
+        blocks, two = self._decisions(check.query_array(self, X)), len(self.classes_) == 2
+        winners = [1 * (f[:, 0] >= 0) if two else self._votes(f)[0].argmax(axis=1) for f in blocks]
         return self.classes_[np.concatenate(winners)]
 
     def _check_settings(self) -> None:
-        require_number("C", self.C, infinite=True)
-        require_choice("kernel", self.kernel, ("linear", "rbf", "poly"))
-        if isinstance(self.gamma, str):
-            require_choice("gamma", self.gamma, ("scale", "auto"))
-        else:
-            require_number("gamma", self.gamma)
-        require_choice("solver", self.solver, ("smo", "cvxopt"))
-        require_count("degree", self.degree)
-        require_number("coef0", self.coef0, zero=True)
-        require_number("tol", self.tol)
-        require_count("max_iter", self.max_iter)
-        require_number("cache_size", self.cache_size)
-        require_choice("decision_function_shape", self.decision_function_shape, ("ovr", "ovo"))
+        check.require_choice("kernel", self.kernel, ("linear", "rbf", "poly"))
+        check.require_choice("solver", self.solver, ("smo", "cvxopt"))
+        check.require_choice("decision_function_shape", self.decision_function_shape, ("ovr", "ovo"))
+        if not (isinstance(self.gamma, str) and self.gamma in ("scale", "auto")):
+            check.require_number("gamma, unless 'scale' or 'auto',", self.gamma)
+        for name in "C", "coef0", "tol", "cache_size":
+            check.require_number(name, getattr(self, name), zero=name == "coef0", infinite=name == "C")
+        check.require_count("degree", self.degree)
+        check.require_count("max_iter", self.max_iter)
 
-    def _prepare(self, X: Matrix) -> Points:
-        """Fix the kernel, and centre X in place where that changes nothing but the rounding."""
-        n, width = X.shape
-        require_finite("X", np.vdot(X, X))
-        mean = np.ones(n) @ X / n
-        self._centre = np.zeros(width) if self.kernel == "poly" else mean
+    def _choose_kernel(self, X: Matrix) -> float:
+        """Also centre X, where that only helps rounding. Returns the size of the terms that make a value of K."""
+        check.require_finite("X", np.vdot(X, X))
+        mean, width = np.ones(len(X)) @ X / len(X), X.shape[1]
+        self._centre = mean * (self.kernel != "poly")
         X -= self._centre
-        points = Points(X)
-        if self.gamma == "scale":  # 1 / (width · X.var()), from sums that are already at hand
-            spread = mean - mean.sum() / width
-            total = width * X.var() if self.kernel == "poly" else points.squares.sum() / n + spread @ spread
-            gamma = 1 / total if total > 1e-300 else 1.0
-        else:
-            gamma = 1 / width if self.gamma == "auto" else float(self.gamma)
-        self._kernel = Kernel(self.kernel, float(gamma), self.degree, self.coef0)
-        if self.kernel == "poly" and np.log(gamma * points.squares.max() + self.coef0 + 1) * self.degree > 230:
+        squares, spread = np.vecdot(X, X), mean - mean.sum() / width
+        total = width * X.var() if self.kernel == "poly" else squares.sum() / len(X) + spread @ spread  # no new pass
+        named: dict[Any, Any] = {"scale": 1 / total if total > 1e-300 else 1.0, "auto": 1 / width}
+        gamma, longest = float(named.get(self.gamma, self.gamma)), squares.max()
+        if self.kernel != "poly":
+            self._kernel: Callable = linear if self.kernel == "linear" else partial(rbf, gamma=gamma)
+            return longest if self.kernel == "linear" else 1 + gamma * longest
+        if np.log(gamma * longest + self.coef0 + 1) * self.degree > 230:
             raise ValueError("The polynomial kernel overflows. Scale the features, or lower gamma or degree.")
-        return points
+        self._kernel = partial(polynomial, gamma=gamma, degree=self.degree, coef0=float(self.coef0))
+        return self.degree * (gamma * longest + self.coef0) ** self.degree
 
-    def _solve_pairs(
-        self, points: Points, starts: list[int]
-    ) -> Iterator[tuple[int, int, Vector, float, float, Search]]:
-        classes = len(starts) - 1
-        largest = sum(sorted(b - a for a, b in zip(starts, starts[1:], strict=False))[-2:])
-        size = min(largest**2, max(int(self.cache_size * 2**17), 4 * largest))
-        require_memory(8 * size, "The kernel cache", "Lower cache_size.")
-        memory = np.empty(size)
-        C, ceiling = float(self.C), np.inf
-        if np.inf == self.C:
-            C = ceiling = HARD / (self._kernel.largest(points) or 1.0)
-        everyone = np.arange(len(points))
-        likely = np.zeros(len(points), bool)  # a support vector against one class is often one against the next
-        pairs = list(combinations(range(classes), 2))
-        for first, second in progress(pairs, "Pairs of classes"):
-            rows = np.concatenate([everyone[starts[c] : starts[c + 1]] for c in (first, second)])
-            pair = points if classes == 2 else points[rows]
-            # As in SVC, the positive side is the second of two classes, but the first of a pair among many.
-            y = np.where(rows < starts[second], *((-1.0, 1.0) if classes == 2 else (1.0, -1.0)))
-            dual, search = Dual.at_zero(y, C), Search(self.max_iter, ceiling)
-            if self.solver == "smo":
-                solve(self._kernel, pair, dual, self.tol, search, memory, likely[rows])
-                likely[rows] = dual.u != 0
-            else:
-                self._solve_with_cvxopt(pair, y, dual, search)
-            violation = dual.violation()
-            search.history.append((search.steps, violation))
-            if violation >= self.tol:
-                warnings.warn(
-                    f"The SVM stopped after {search.steps:,} steps with a gap of {violation:.3g} in the optimum's "
-                    f"condition (tol={self.tol:g}). Scale the features, lower C or raise max_iter.",
-                    ConvergenceWarning,
-                    stacklevel=3,
-                )
-            yield first, second, dual.u, intercept(*dual), dual.u @ (y + dual.r) / 2, search
+    def _solve(self, X: Matrix, y: Vector, size: float) -> tuple:
+        """For one pair of classes: u, b, the dual objective, the steps and their history."""
+        ceiling = np.inf if np.inf > self.C else 1e11 / (size if size and self.kernel != "rbf" else 1)
+        dual, effort = at_zero(y, min(float(self.C), ceiling)), Effort(self.max_iter, ceiling)
+        if self.solver == "cvxopt":
+            require_memory(100 * len(y) ** 2, f"CVXOPT on {len(y):,} rows", "Use solver='smo'.")
+            effort.steps = settle_with_qp(K := self._kernel(X, X), y, float(self.C), dual, min(self.max_iter, 100))
+            smo_with_leaps(K, dual, self.tol, effort)  # takes no step unless rounding stopped CVXOPT short
+        else:
+            if len(y) > 200 and size * self.C * len(y) ** 0.5 < 2**22 * self.tol and 1e-20 < np.vdot(X, X) < 1e20:
+                X = X.astype(np.float32)  # it halves the work, and here its rounding moves r by under tol / 4
+            room = min(len(y) ** 2, max(4 * len(y), int(self.cache_size * 2**20 / X.itemsize)))
+            require_memory(room * X.itemsize, "The kernel cache", "Lower cache_size.")
+            solve_in_parts(self._kernel, X, dual, self.tol, effort, np.empty(room, X.dtype))
+        if (gap := compiled_gap(dual)) >= self.tol:
+            stop = f"The SVM stopped after {effort.steps:,} steps with a gap of {gap:.3g} (tol={self.tol:g})."
+            warnings.warn(f"{stop} Scale the features, lower C or raise max_iter.", ConvergenceWarning, stacklevel=3)
+        history = np.array([*effort.history, (effort.steps, gap)])
+        return dual.u, compiled_intercept(dual), dual.u @ (y + dual.r) / 2, effort.steps, history
 
-    def _solve_with_cvxopt(self, pair: Points, y: Vector, dual: Dual, search: Search) -> None:
-        require_memory(100 * len(y) ** 2, f"CVXOPT on {len(y):,} rows", "Use solver='smo'.")
-        K = self._kernel(pair, pair)
-        try:
-            alpha, b, search.steps = solve_qp(K, y, float(self.C), min(self.max_iter, 100))
-        except (ValueError, ArithmeticError) as error:
-            cause = "The classes are probably not separable." if np.inf == self.C else "Scale the features."
-            raise ValueError(f"CVXOPT broke down ({error}). {cause} Or try solver='smo'.") from None
-        search.require_separable(alpha)
-        settle(K, y, alpha, b, dual)
-        solve_block(K, dual, self.tol, search)  # takes no step unless rounding stopped CVXOPT short
-
-    def _over_pairs(self, height: int, share: Callable[[Points, Matrix], Matrix]) -> Matrix:
-        """Add up `share(support vectors, their coefficients)` of each class into a column for each pair."""
-        total = np.zeros((height, len(self.intercept_)))
-        for own in range(len(self.classes_)):
-            rows = slice(self._starts[own], self._starts[own + 1])
-            add_share(total, share(self._support[rows], self.dual_coef_[:, rows].T), own)
-        return total
+    def _over_pairs(self, share: Callable[[Matrix, Matrix], Matrix]) -> Matrix:
+        """A row for each pair of classes: the sum of their `share(support vectors, coefficients)`."""
+        shares = np.array([share(self._support[run], self.dual_coef_.T[run]) for run in self._runs])
+        first, second = self._pairs
+        return shares[first, :, second - 1] + shares[second, :, first]
 
     def _decisions(self, X: Matrix) -> Iterator[Matrix]:
-        """Σuᵢ K(xᵢ, x) + b for each pair of classes, a block of rows at a time."""
-        height = max(1, min(BLOCK, 2**22 // len(self.intercept_)))
-        for top in range(0, len(X), height):
-            block = X[top : top + height]
-            if self._kernel.name == "linear":
-                yield block @ self._coef + self.intercept_
+        """f, with a column for each pair of classes, a block of rows at a time."""
+        height = max(1, min(4096, 2**21 // len(self.intercept_)))
+        for block in (X[top : top + height] for top in range(0, len(X), height)):
+            if self._kernel is linear:
+                yield decide(block, self.coef_.T, self.intercept_)
             else:
-                share = partial(self._kernel.weighted_sum, Points(block - self._centre))
-                yield self._over_pairs(len(block), share) + self.intercept_
+                yield self._over_pairs(partial(kernel_sum, self._kernel, block - self._centre)).T + self.intercept_
+
+    def _votes(self, f: Matrix) -> tuple[Matrix, Matrix]:
+        """Each class's wins, and the sum of its leads. Class c is the first of a pair, or the second of c pairs."""
+        lead = np.zeros((k := len(self.classes_), k, len(f)))
+        lead[*self._pairs] = f.T
+        return (lead > 0).sum(1).T + np.arange(k) - (lead > 0).sum(0).T, (lead.sum(1) - lead.sum(0)).T

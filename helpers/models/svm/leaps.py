@@ -1,0 +1,53 @@
+"""Compiled SMO, with Newton leaps along narrow valleys. FIG"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numba.extending import overload
+
+from helpers.models import Index, Matrix
+from helpers.models.compiled import compiled
+from helpers.models.newton import empty_factor, newton
+from helpers.models.primitives import argmax_where_less
+from helpers.models.svm.algorithm import Dual, greatest, intercept, kkt_gap, smo
+
+overload(greatest, strict=False)(lambda values, a, b: argmax_where_less.py_func)  # in compiled code only
+compiled_smo, compiled_gap, compiled_intercept = map(compiled, (smo, kkt_gap, intercept))
+
+
+@dataclass
+class Effort:
+    """What the parts of one solution share: the steps allowed and taken, and the largest α that makes sense."""
+
+    limit: int
+    ceiling: float
+    steps: int = 0
+    history: list[tuple[int, float]] = field(default_factory=list)
+
+
+def restricted(dual: Dual, rows: Index) -> Dual:
+    """A copy of the problem in these variables, with the others held still."""
+    return Dual(dual.u[rows], dual.r[rows], dual.low[rows], dual.high[rows])
+
+
+def smo_with_leaps(K: Matrix, dual: Dual, tol: float, effort: Effort) -> None:
+    """Run SMO. Whenever it has spent what a leap would cost and is not done, move all the free variables at once."""
+    batch, spent = len(K) // 2 + 100, 0
+    while effort.steps < effort.limit:
+        taken = compiled_smo(K, dual, tol, min(batch, effort.limit - effort.steps))
+        effort.steps, spent = effort.steps + taken, spent + taken
+        if effort.ceiling < np.inf and np.abs(dual.u).max() >= effort.ceiling:
+            raise ValueError(
+                "The classes are not separable with this kernel, or only by a margin too thin to compute, "
+                "so there is no hard margin (C=inf). Use a finite C, scale the features, or try kernel='rbf'."
+            )
+        if taken < batch:
+            return
+        free = ((dual.low < dual.u) & (dual.u < dual.high)).nonzero()[0]
+        if spent > len(free) ** 3 / (8 * len(K)):
+            rows, part, spent = K[free].astype(np.float64, copy=False), restricted(dual, free), 0
+            newton(rows.take(free, 1), *part, True, empty_factor(len(free)))
+            change = part.u - dual.u[free]
+            fall = change @ rows
+            if change @ (dual.r - fall / 2)[free] > 0:  # the gain; rounding can spoil it where K is nearly singular
+                dual.u[free], dual.r[:] = part.u, dual.r - fall
