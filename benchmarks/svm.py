@@ -104,7 +104,12 @@ def switches() -> Iterator[tuple[str, str, Callable, Callable]]:
     linear = job(*generated(5000, 20, noise=0.1), kernel="linear")
     yield "working_set.py", "noisy, 8,000 × 10: working sets", noisy, in_parts(whole)
     yield "working_set.py", "wide, 3,000 × 500: single precision", job(*generated(3000, 500)), in_parts(in_double)
-    yield "working_set.py", "linear, 5,000 × 20: X(Xᵀu)", linear, partial(patch.object, working_set, "linear", None)
+    yield (
+        "working_set.py",
+        "linear, 5,000 × 20: X(Xᵀu)",
+        linear,
+        partial(patch.object, working_set, "linear_kernel", None),
+    )
 
     unscaled = job(*load_breast_cancer(return_X_y=True), kernel="linear")
     no_leap = partial(patch.object, leaps, "newton", lambda *_: None)

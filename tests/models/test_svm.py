@@ -107,10 +107,10 @@ def test_random_problems_meet_the_conditions_of_an_optimum(seed):
 
 def test_the_kernels_match_scikit_learn():
     A, B = sample(30)[0], sample(20, seed=1)[0]
-    assert algorithm.linear(A, B) == pytest.approx(pairwise_kernels(A, B))
-    assert algorithm.rbf(A, B, 0.3) == pytest.approx(pairwise_kernels(A, B, "rbf", gamma=0.3))
+    assert algorithm.linear_kernel(A, B) == pytest.approx(pairwise_kernels(A, B))
+    assert algorithm.rbf_kernel(A, B, 0.3) == pytest.approx(pairwise_kernels(A, B, "rbf", gamma=0.3))
     wanted = pairwise_kernels(A, B, "poly", gamma=0.3, degree=4, coef0=2)
-    assert algorithm.polynomial(A, B, 0.3, 4, 2) == pytest.approx(wanted)
+    assert algorithm.poly_kernel(A, B, 0.3, 4, 2) == pytest.approx(wanted)
 
 
 @pytest.mark.parametrize("solve", [algorithm.smo, compiled_smo], ids=["plain", "compiled"])

@@ -2,9 +2,6 @@
 
 import numpy as np
 from numpy import array, exp, maximum
-from scipy.spatial.distance import cdist
-from sklearn.metrics import hinge_loss
-from sklearn.metrics.pairwise import rbf_kernel
 
 from helpers.display.checker import Exercise
 
@@ -12,7 +9,7 @@ _X, _y = array([[0.0, 1.0], [2.0, 0.5], [1.0, 1.0], [3.0, 3.0]]), array([-1, -1,
 
 objective = Exercise(
     cases=[(array([1.0, 2.0]), -3.5, _X, _y, 2.0), (array([0.5, -0.5]), 0.25, _X, _y, 0.5)],
-    right=lambda w, b, X, y, C: w @ w / 2 + C * len(y) * hinge_loss(y, X @ w + b),
+    right=lambda w, b, X, y, C: w @ w / 2 + C * maximum(0, 1 - y * (X @ w + b)).sum(),
     mistakes={
         "A point beyond its margin has no slack, not a negative one. Use `np.maximum(0, ...)`.": (
             lambda w, b, X, y, C: w @ w / 2 + C * (1 - y * (X @ w + b)).sum()
@@ -36,14 +33,14 @@ _alpha = array([0.5, 1.0, 1.25, 0.25])
 
 decision = Exercise(
     cases=[(array([1.0, 0.0]), _X, _y, _alpha, 0.3, 0.5), (array([2.5, 2.0]), _X, _y, _alpha, -0.2, 0.25)],
-    right=lambda x, X, y, alpha, b, gamma: rbf_kernel([x], X, gamma=gamma)[0] @ (y * alpha) + b,
+    right=lambda x, X, y, alpha, b, gamma: exp(-gamma * ((X - x) ** 2).sum(axis=1)) @ (y * alpha) + b,
     mistakes={
         "Each support vector pulls toward its own class: multiply α by y.": (
-            lambda x, X, y, alpha, b, gamma: rbf_kernel([x], X, gamma=gamma)[0] @ alpha + b
+            lambda x, X, y, alpha, b, gamma: exp(-gamma * ((X - x) ** 2).sum(axis=1)) @ alpha + b
         ),
-        "Add the intercept b.": lambda x, X, y, alpha, b, gamma: rbf_kernel([x], X, gamma=gamma)[0] @ (y * alpha),
+        "Add the intercept b.": lambda x, X, y, alpha, b, gamma: exp(-gamma * ((X - x) ** 2).sum(axis=1)) @ (y * alpha),
         "The kernel uses the squared distance.": (
-            lambda x, X, y, alpha, b, gamma: exp(-gamma * cdist([x], X))[0] @ (y * alpha) + b
+            lambda x, X, y, alpha, b, gamma: exp(-gamma * np.linalg.norm(X - x, axis=1)) @ (y * alpha) + b
         ),
         "Sum the squares within each row, with `axis=1`.": (
             lambda x, X, y, alpha, b, gamma: np.sum(exp(-gamma * np.sum((X - x) ** 2)) * y * alpha) + b

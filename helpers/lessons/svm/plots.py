@@ -1,7 +1,8 @@
 """The figures of the SVM lesson."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,33 +10,28 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from helpers.data.tables import Table
-from helpers.display.style import BLUE, DIVERGING, GREY, PALETTE, RED, SEQUENTIAL, draw_lines, panels
+from helpers.display.style import BLUE, GREY, PALETTE, RED, SEQUENTIAL, draw_lines, panels
 from helpers.display.text import in_plot
-from helpers.evaluation.tabular import prepare
-from helpers.models.svm import SVM
+from helpers.lessons.svm.data import clearest
 
 
-def clearest(table: Table, most: int, scale: bool = False) -> pd.DataFrame:
-    """To draw, not to score: the columns whose class means lie furthest apart for their spread, labelled."""
-    fold = prepare(table, table, scale)
-    X = pd.DataFrame(fold.X)
-    apart = X.groupby(fold.y).transform("mean").var() / X.var()
-    chosen = sorted(apart.fillna(0).nlargest(most).index)
-    shown = X[chosen].set_axis([in_plot(fold.names[j], 22) + ", standardised" * scale for j in chosen], axis=1)
-    return shown if len(chosen) > 1 else shown.assign(**{"(no second column)": 0.0})
+def _looks(table: Table) -> dict[str, tuple[str, str]]:
+    """The colour and marker, in every figure, of each of the commonest classes; of equals, the last by name."""
+    common = table.y.value_counts().sort_index().nlargest(len(PALETTE), keep="last").index
+    return dict(zip(sorted(common), zip(PALETTE, cycle("o^s")), strict=False))
 
 
 def pair_plot(table: Table) -> Figure:
     """Each pair of the four clearest columns, with each column's histogram on the diagonal."""
     X, y = clearest(table, 4), table.y.to_numpy()
-    size, classes = X.shape[1], sorted(table.y.value_counts().index[: len(PALETTE)])
+    size, classes = X.shape[1], _looks(table)
     figure, axes = panels(f"{in_plot(table.name)}: where the classes part and where they overlap", size, size, 6)
     for (row, column), ax in np.ndenumerate(axes):
         if column > row:
             ax.remove()
             continue
         across, up = X.iloc[:, column].to_numpy(), X.iloc[:, row].to_numpy()
-        for label, colour, marker in zip(classes, PALETTE, cycle("o^s"), strict=False):
+        for label, (colour, marker) in classes.items():
             rows = y == label
             if row == column:
                 ax.stairs(
@@ -52,36 +48,40 @@ def pair_plot(table: Table) -> Figure:
     return figure
 
 
-def draw_boundary(ax: Axes, model: SVM, X: np.ndarray, y: np.ndarray) -> None:
-    """The decision value as shading, the boundary solid, the margins dashed and the support vectors ringed."""
+def _draw_boundary(ax: Axes, f: Callable, u: np.ndarray, X: np.ndarray, y: np.ndarray, looks: Mapping) -> None:
+    """f as shading in its class's colour, the boundary solid, the margins dashed and the support vectors ringed."""
     room = 0.08 * np.where(np.ptp(X, axis=0) > 0, np.ptp(X, axis=0), 1)
     across, up = np.meshgrid(*np.linspace(X.min(axis=0) - room, X.max(axis=0) + room, 90).T)
-    f = model.decision_function(np.column_stack([across.ravel(), up.ravel()])).reshape(across.shape)
-    ax.contourf(across, up, f.clip(-1.5, 1.5), [-2, -1, 0, 1, 2], cmap=DIVERGING, alpha=0.25)
-    ax.contour(across, up, f, [-1, 0, 1], colors="black", linestyles=["--", "-", "--"], linewidths=[0.8, 1.6, 0.8])
-    for label, colour, marker in zip(model.classes_, (RED, BLUE), "^o", strict=True):
-        ax.plot(*X[y == label].T, marker, color=colour, label=f" {in_plot(label, 24)}")
-    ax.plot(*model.support_vectors_.T, "o", markersize=9, color=GREY, fillstyle="none", label="support vector")
+    values = f(np.column_stack([across.ravel(), up.ravel()])).reshape(across.shape)
+    below, above = (looks[label][0] for label in np.unique(y))
+    shades = [(below, 0.2), (below, 0.07), (above, 0.07), (above, 0.2)]
+    ax.contourf(across, up, values.clip(-1.5, 1.5), [-2, -1, 0, 1, 2], colors=shades)
+    ax.contour(across, up, values, [-1, 0, 1], colors="black", linestyles=["--", "-", "--"], linewidths=[0.8, 1.6, 0.8])
+    for label in np.unique(y):
+        ax.plot(*X[y == label].T, looks[label][1], color=looks[label][0], label=f" {in_plot(label, 24)}")
+    ax.plot(*X[u != 0].T, "o", markersize=9, color=GREY, fillstyle="none", label="support vector")
     ax.grid(False)
 
 
-def margins(models: Mapping[str, SVM], X: pd.DataFrame, y: np.ndarray, title: str) -> Figure:
-    """A panel for each model, all fitted on the same two columns."""
-    figure, axes = panels(title, len(models), height=4, sharey=True, squeeze=False)
-    for ax, (name, model) in zip(axes[0], models.items(), strict=True):
-        draw_boundary(ax, model, X.to_numpy(), y)
-        ax.set(title=f"{name}: {len(model.support_)} support vectors", xlabel=X.columns[0])
-    axes[0, 0].set_ylabel(X.columns[1])
-    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+def margins(machines: Mapping[str, Any], streets: pd.DataFrame, X: pd.DataFrame, y: np.ndarray, table: Table) -> Figure:
+    """A panel for each (dual, f, steps) in `machines`, all fitted on the same two columns of `table`."""
+    wide = [f"{width:.2g} wide" if width < 1e4 else "endless" for width in streets["width"]]
+    told = dict.fromkeys(f"{width} at C = {C:g}" for width, C in zip(wide, streets["C"], strict=True))
+    figure, axes = panels(f"The street is {', and '.join(told)}", len(machines), height=4, sharey=True)
+    for ax, C, (dual, f, _) in zip(axes, streets["C"], machines.values(), strict=True):
+        _draw_boundary(ax, f, dual.u, X.to_numpy(), y, _looks(table))
+        ax.set(title=f"C = {C:g}: {np.count_nonzero(dual.u)} support vectors", xlabel=X.columns[0])
+    axes[0].set_ylabel(X.columns[1])
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
 
 
-def moons(model: SVM, X: np.ndarray, y: np.ndarray, fresh: float) -> Figure:
-    """One frame of the slider."""
-    figure, ax = panels(f"{model.score(X, y):.0%} right on these points, {fresh:.0%} on new ones", height=4.2)
-    draw_boundary(ax, model, X, y)
-    ax.set(title=f"C = {model.C:g}, γ = {model.gamma:g}: {len(model.support_)} support vectors")
-    ax.set(xlabel="$x_1$", ylabel="$x_2$")
+def moons(f: Callable, u: np.ndarray, seen: tuple, new: tuple, setting: str) -> Figure:
+    """One frame of the slider. `seen` and `new` are points with their classes, 0 and 1."""
+    right = [np.mean((f(X) >= 0) == y) for X, y in (seen, new)]
+    figure, ax = panels(f"{right[0]:.0%} right on these points, {right[1]:.0%} on new ones", height=4.2)
+    _draw_boundary(ax, f, u, seen[0], seen[1], {0: (RED, "^"), 1: (BLUE, "o")})
+    ax.set(title=f"{setting}: {np.count_nonzero(u)} support vectors", xlabel="$x_1$", ylabel="$x_2$")
     return figure
 
 
@@ -99,9 +99,8 @@ def by_fold(scores: Mapping[str, pd.DataFrame]) -> Figure:
 
 def against_c(curves: Mapping[str, pd.DataFrame]) -> Figure:
     """For each data set, training and held-out accuracy as C grows."""
-    figure, axes = panels(
-        "Too small a C underfits; too large a one serves only the training rows", len(curves), squeeze=False
-    )
+    peaks = " and ".join(f"{table['held out'].idxmax():.3g}" for table in curves.values())
+    figure, axes = panels(f"Held-out accuracy reaches its best at C = {peaks}", len(curves), squeeze=False)
     for ax, (name, table) in zip(axes[0], curves.items(), strict=True):
         draw_lines(ax, table, "Accuracy, mean of 5 folds")
         ax.set(title=in_plot(name), xscale="log")
@@ -110,7 +109,8 @@ def against_c(curves: Mapping[str, pd.DataFrame]) -> Figure:
 
 def grid(scores: pd.DataFrame) -> Figure:
     """Accuracy for each C (rows) and γ (columns)."""
-    figure, ax = panels("C and γ trade off, so search them together", height=3.2)
+    C, width = scores.stack().idxmax()
+    figure, ax = panels(f"No setting beats C = {C:g} with γ × columns = {width:g}", height=3.2)
     best = scores.to_numpy().max()
     ax.imshow(scores, cmap=SEQUENTIAL, vmin=best - 0.06, vmax=best + 0.02, aspect="auto", origin="lower")
     for (row, column), value in np.ndenumerate(scores):

@@ -7,21 +7,21 @@ import numpy as np
 from numpy import ndarray as Matrix, ndarray as Vector
 
 
-def linear(A: Matrix, B: Matrix) -> Matrix:
-    """a·b, with a row for each a in A and a column for each b in B."""
-    return A @ B.T
+def linear_kernel(X: Matrix, Z: Matrix) -> Matrix:
+    """x·z, with a row for each x in X and a column for each z in Z."""
+    return X @ Z.T
 
 
-def polynomial(A: Matrix, B: Matrix, gamma: float, degree: int, coef0: float) -> Matrix:
-    """(γ a·b + coef0) to the power `degree`, by multiplying, which beats `**`."""
-    return prod([gamma * linear(A, B) + coef0] * degree)
+def poly_kernel(X: Matrix, Z: Matrix, gamma: float, degree: int, c0: float) -> Matrix:
+    """(γ x·z + c0) to the power `degree`, by multiplying, which beats `**`."""
+    return prod([gamma * linear_kernel(X, Z) + c0] * degree)
 
 
-def rbf(A: Matrix, B: Matrix, gamma: float) -> Matrix:
-    """exp(−γ‖a − b‖²), where ‖a − b‖² = ‖a‖² − 2a·b + ‖b‖²."""
-    K = linear(A, B)
-    K -= np.vecdot(A, A)[:, None] / 2
-    K -= np.vecdot(B, B) / 2
+def rbf_kernel(X: Matrix, Z: Matrix, gamma: float) -> Matrix:
+    """exp(−γ‖x − z‖²), where ‖x − z‖² = ‖x‖² − 2x·z + ‖z‖²."""
+    K = linear_kernel(X, Z)
+    K -= np.vecdot(X, X)[:, None] / 2
+    K -= np.vecdot(Z, Z) / 2
     K *= 2 * gamma
     return np.exp(K, out=K)
 

@@ -15,7 +15,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from helpers.models import Matrix, Vector, validation as check
 from helpers.models.memory import require_memory
 from helpers.models.progress import progress
-from helpers.models.svm.algorithm import at_zero, decide, linear, polynomial, rbf
+from helpers.models.svm.algorithm import at_zero, decide, linear_kernel, poly_kernel, rbf_kernel
 from helpers.models.svm.leaps import Effort, compiled_gap, compiled_intercept, smo_with_leaps
 from helpers.models.svm.qp import settle_with_qp
 from helpers.models.svm.working_set import kernel_sum, solve_in_parts
@@ -110,11 +110,11 @@ class SVM(ClassifierMixin, BaseEstimator):
         named: dict[Any, Any] = {"scale": 1 / total if total > 1e-300 else 1.0, "auto": 1 / width}
         gamma, longest = float(named.get(self.gamma, self.gamma)), squares.max()
         if self.kernel != "poly":
-            self._kernel: Callable = linear if self.kernel == "linear" else partial(rbf, gamma=gamma)
+            self._kernel: Callable = linear_kernel if self.kernel == "linear" else partial(rbf_kernel, gamma=gamma)
             return longest if self.kernel == "linear" else 1 + gamma * longest
         if np.log(gamma * longest + self.coef0 + 1) * self.degree > 230:
             raise ValueError("The polynomial kernel overflows. Scale the features, or lower gamma or degree.")
-        self._kernel = partial(polynomial, gamma=gamma, degree=self.degree, coef0=float(self.coef0))
+        self._kernel = partial(poly_kernel, gamma=gamma, degree=self.degree, c0=float(self.coef0))
         return self.degree * (gamma * longest + self.coef0) ** self.degree
 
     def _solve(self, X: Matrix, y: Vector, size: float) -> tuple:
@@ -147,7 +147,7 @@ class SVM(ClassifierMixin, BaseEstimator):
         """f, with a column for each pair of classes, a block of rows at a time."""
         height = max(1, min(4096, 2**21 // len(self.intercept_)))
         for block in (X[top : top + height] for top in range(0, len(X), height)):
-            if self._kernel is linear:
+            if self._kernel is linear_kernel:
                 yield decide(block, self.coef_.T, self.intercept_)
             else:
                 yield self._over_pairs(partial(kernel_sum, self._kernel, block - self._centre)).T + self.intercept_

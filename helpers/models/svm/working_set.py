@@ -8,7 +8,7 @@ from helpers.models import Index, Matrix, Vector
 from helpers.models.compiled import compiled
 from helpers.models.primitives import submatrix, subtract_rows
 from helpers.models.progress import progress
-from helpers.models.svm.algorithm import Dual, extremes, greatest, linear
+from helpers.models.svm.algorithm import Dual, decide, extremes, greatest, linear_kernel
 from helpers.models.svm.leaps import Effort, compiled_gap, restricted, smo_with_leaps
 
 
@@ -31,10 +31,10 @@ def _working_set(dual: Dual, room: int, turn: int) -> Index:
 
 def kernel_sum(kernel: Callable, A: Matrix, B: Matrix, u: np.ndarray) -> np.ndarray:
     """kernel(A, B) @ u, without ever holding kernel(A, B)."""
-    if kernel is linear:
+    if kernel is linear_kernel:
         return A @ (B.T @ u)
     height = max(128, min(A.shape[1], 1024), 2**16 // (len(B) + 1))
-    return np.concatenate([kernel(A[top : top + height], B) @ u for top in range(0, len(A), height)])
+    return np.concatenate([decide(kernel(A[top : top + height], B), u, 0) for top in range(0, len(A), height)])
 
 
 def solve_in_parts(kernel: Callable, X: Matrix, dual: Dual, tol: float, effort: Effort, memory: Vector) -> None:
@@ -42,7 +42,7 @@ def solve_in_parts(kernel: Callable, X: Matrix, dual: Dual, tol: float, effort: 
     (n, width), (u, r, _, _), capacity = X.shape, dual, min(len(X), len(memory) // len(X))
     cache, owner = memory[: capacity * n].reshape(-1, n), np.full(capacity, n)  # row n stands for none
     slots, last_use = np.full(n + 1, -1), np.zeros(n + 1)
-    narrow = kernel is linear and width <= 100  # then Ku = X(Xᵀu) is cheaper than any cache
+    narrow = kernel is linear_kernel and width <= 100  # then Ku = X(Xᵀu) is cheaper than any cache
     for turn in progress(range(1, effort.limit + 1), "SVM rounds"):
         if (gap := compiled_gap(dual)) < tol or effort.steps >= effort.limit:
             return
