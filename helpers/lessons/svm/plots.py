@@ -107,7 +107,7 @@ def against_c(curves: Mapping[str, pd.DataFrame]) -> Figure:
     return figure
 
 
-def grid(scores: pd.DataFrame) -> Figure:
+def tuning_grid(scores: pd.DataFrame) -> Figure:
     """Accuracy for each C (rows) and γ (columns)."""
     C, width = scores.stack().idxmax()
     figure, ax = panels(f"No setting beats C = {C:g} with γ × columns = {width:g}", height=3.2)

@@ -14,7 +14,7 @@ def linear_kernel(X: Matrix, Z: Matrix) -> Matrix:
 
 def poly_kernel(X: Matrix, Z: Matrix, gamma: float, degree: int, c0: float) -> Matrix:
     """(γ x·z + c0) to the power `degree`, by multiplying, which beats `**`."""
-    return prod([gamma * linear_kernel(X, Z) + c0] * degree)
+    return np.asarray(prod([gamma * linear_kernel(X, Z) + c0] * degree))
 
 
 def rbf_kernel(X: Matrix, Z: Matrix, gamma: float) -> Matrix:

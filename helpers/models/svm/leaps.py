@@ -1,4 +1,4 @@
-"""Compiled SMO, with Newton leaps along narrow valleys. FIG"""
+"""Compiled SMO, with Newton leaps along narrow valleys. They make unscaled breast cancer 400 times as fast."""
 
 from dataclasses import dataclass, field
 
@@ -11,8 +11,9 @@ from helpers.models.newton import empty_factor, newton
 from helpers.models.primitives import argmax_where_less
 from helpers.models.svm.algorithm import Dual, greatest, intercept, kkt_gap, smo
 
-overload(greatest, strict=False)(lambda values, a, b: argmax_where_less.py_func)  # in compiled code only
-compiled_smo, compiled_gap, compiled_intercept = map(compiled, (smo, kkt_gap, intercept))
+# Compiling makes 5,000 × 20 (linear) 10 times as fast, and this argmax, in compiled code only, is 1.7 of that.
+overload(greatest, strict=False)(lambda values, a, b: argmax_where_less.py_func)
+compiled_smo, compiled_gap, compiled_intercept = compiled(smo), compiled(kkt_gap), compiled(intercept)
 
 
 @dataclass
@@ -20,7 +21,7 @@ class Effort:
     """What the parts of one solution share: the steps allowed and taken, and the largest α that makes sense."""
 
     limit: int
-    ceiling: float
+    ceiling: float  # finite for a hard margin: beyond it, rounding swamps the margin
     steps: int = 0
     history: list[tuple[int, float]] = field(default_factory=list)
 

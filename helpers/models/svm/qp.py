@@ -16,7 +16,7 @@ def solve_qp(K: Matrix, y: Vector, C: float, limit: int = 100) -> tuple:
     h = matrix(np.repeat([0.0, C][:walls], n))
     options = {"show_progress": False, "maxiters": limit, "abstol": 0, "reltol": 1e-10}
     found = solvers.qp(P, q, G, h, A, matrix(0.0), options=options)
-    return np.ravel(found["x"]), found["y"][0], found["iterations"]  # b is A's fine
+    return np.ravel(found["x"]), found["y"][0], found["iterations"]  # its y is our b
 
 
 def settle_with_qp(K: Matrix, y: Vector, C: float, dual: Dual, limit: int) -> int:
