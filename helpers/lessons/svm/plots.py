@@ -52,7 +52,7 @@ def _draw_boundary(ax: Axes, f: Callable, u: np.ndarray, X: np.ndarray, y: np.nd
     """f as shading in its class's colour, the boundary solid, the margins dashed and the support vectors ringed."""
     room = 0.08 * np.where(np.ptp(X, axis=0) > 0, np.ptp(X, axis=0), 1)
     across, up = np.meshgrid(*np.linspace(X.min(axis=0) - room, X.max(axis=0) + room, 90).T)
-    values = f(np.column_stack([across.ravel(), up.ravel()])).reshape(across.shape)
+    values = f(np.column_stack([across.ravel(), up.ravel()])).reshape(across.shape).round(6)  # a flat f has no contours
     below, above = (looks[label][0] for label in np.unique(y))
     shades = [(below, 0.2), (below, 0.07), (above, 0.07), (above, 0.2)]
     ax.contourf(across, up, values.clip(-1.5, 1.5), [-2, -1, 0, 1, 2], colors=shades)

@@ -39,7 +39,7 @@ def kernel_sum(kernel: Callable, A: Matrix, B: Matrix, u: np.ndarray) -> np.ndar
 
 def solve_in_parts(kernel: Callable, X: Matrix, dual: Dual, tol: float, effort: Effort, memory: Vector) -> None:
     """Bring `dual` to within `tol` of the optimum, keeping as many rows of K as fit in `memory`."""
-    (n, width), (u, r, low, high), capacity = X.shape, dual, min(len(X), len(memory) // len(X))
+    (n, width), (u, r, _, _), capacity = X.shape, dual, min(len(X), len(memory) // len(X))
     cache, owner = memory[: capacity * n].reshape(-1, n), np.full(capacity, n)  # row n stands for none
     slots, last_use = np.full(n + 1, -1), np.zeros(n + 1)
     narrow = kernel is linear_kernel and width <= 100  # then Ku = X(Xᵀu) beats the cache, 4 times on 5,000 × 20
@@ -47,9 +47,8 @@ def solve_in_parts(kernel: Callable, X: Matrix, dual: Dual, tol: float, effort: 
         if (gap := compiled_gap(dual)) < tol or effort.steps >= effort.limit:
             return
         effort.history.append((effort.steps, gap))
-        small = n <= 300 + width * (6 if width > 100 else 1)
-        if capacity == n and (small or not narrow and np.count_nonzero((low < u) & (u < high)) > max(700, n / 5)):
-            return smo_with_leaps(kernel(X, X), dual, tol, effort)  # all of K costs less than choosing its rows
+        if capacity == n <= 300 + width * (6 if width > 100 else 1):  # all of K costs less than choosing its rows
+            return smo_with_leaps(kernel(X, X), dual, tol, effort)
         rows = _working_set(dual, min(capacity, 1024), turn)
         # Precision is wasted while the other variables wait, unless it costs little beside fetching the rows.
         part, aim = restricted(dual, rows), max(tol / 2, gap * (0.3 if narrow else 0.15 if len(rows) > 128 else 0.02))
