@@ -3,6 +3,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from scipy.optimize import approx_fprime
 from scipy.special import expit, logit, logsumexp
 from scipy.stats import norm
@@ -12,16 +13,18 @@ from sklearn.metrics import log_loss
 from helpers.data.answers import load_lsat
 from helpers.data.simulate import simulate_class
 from helpers.models.baseline import penalised_rasch
-from helpers.models.irt import IRT, Rasch, em, errors, rasch
+from helpers.models.irt import IRT, Rasch, algorithm, errors
 
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(61)
 
 
-def marginal(a, d, c, marks):
+def marginal(a, d, c, marks, times=1):
     """The log-likelihood of a full matrix, by Gauss–Hermite quadrature."""
     P = c + (1 - c) * expit(NODES[:, None] * a + d)
     P = np.clip(P, 1e-15, 1 - 1e-15)
-    return logsumexp(marks @ np.log(P).T + (1 - marks) @ np.log(1 - P).T, b=WEIGHTS / WEIGHTS.sum(), axis=1).sum()
+    return np.sum(
+        times * logsumexp(marks @ np.log(P).T + (1 - marks) @ np.log(1 - P).T, b=WEIGHTS / WEIGHTS.sum(), axis=1)
+    )
 
 
 def hessian(f, x, step=1e-3):
@@ -35,8 +38,10 @@ def hessian(f, x, step=1e-3):
 def test_rasch_gradients_match_finite_differences(seed):
     quiz = simulate_class(7, 5, seed=seed, answered=0.6)
     rows = (*quiz.X.to_numpy().T, quiz.y.astype(float))
-    nudged = approx_fprime(np.r_[quiz.ability, quiz.difficulty], lambda x: rasch.log_likelihood(x[:7], x[7:], *rows))
-    assert np.allclose(np.concatenate(rasch.gradients(quiz.ability, quiz.difficulty, *rows)), nudged, atol=1e-5)
+    theta, beta, (i, j, y) = quiz.ability, quiz.difficulty, rows
+    nudged = approx_fprime(np.r_[theta, beta], lambda x: algorithm.log_likelihood(x[:7], x[7:], *rows))
+    derived = np.r_[algorithm.gradients(theta, beta, i, j, y), algorithm.gradients(beta, theta, j, i, 1 - y)]
+    assert np.allclose(derived, nudged, atol=1e-5)
 
 
 def test_rasch_on_eedi(eedi):
@@ -54,9 +59,9 @@ def test_a_diverging_rate_is_reported():
 def test_huge_logits_do_not_overflow():
     rows = (np.array([0, 1]), np.array([0, 0]), np.array([0.0, 0.0]))
     with np.errstate(all="raise", under="ignore"):
-        assert rasch.log_likelihood(np.array([800.0, -800]), np.zeros(1), *rows) == -800
-        assert rasch.gradients(np.array([800.0, -800]), np.zeros(1), *rows)[0] == pytest.approx([-1, 0])
-        assert em.chances(np.array([[800.0, -800]]), np.array([-np.inf]))[1, 0] == pytest.approx([1, 0], abs=1e-12)
+        assert algorithm.log_likelihood(np.array([800.0, -800]), np.zeros(1), *rows) == -800
+        assert algorithm.gradients(np.array([800.0, -800]), np.zeros(1), *rows) == pytest.approx([-1, 0])
+        assert algorithm.curves(np.array([[800.0, 0]]), np.array([1.0, -1]))[0] == pytest.approx([1, 0], abs=1e-12)
 
 
 def test_lsat_matches_the_published_fit():
@@ -81,17 +86,72 @@ def test_errors_match_a_numerical_hessian(kind):
     assert np.allclose(table["difficulty_se"], expected[-5:], rtol=0.01)
 
 
-def test_three_parameter_derivatives_match_finite_differences():
-    nodes, x = np.linspace(-3, 3, 9), np.array([1.3, -0.4, logit(0.2)])
-    counts = np.random.default_rng(0).uniform(0, 5, (2, 1, 9))
+@pytest.mark.parametrize("x", [np.array([1.3, -0.4]), np.array([1.3, -0.4, logit(0.2)])])
+def test_a_questions_derivatives_match_finite_differences(x):
+    nodes, (r, wrong) = np.linspace(-3, 3, 9), np.random.default_rng(0).uniform(0, 5, (2, 1, 9))
+    P, n = algorithm.curves(x[None], nodes), r + wrong
 
-    def objective(x):
-        P = expit(x[2]) + (1 - expit(x[2])) * expit(x[0] * nodes + x[1])
-        return counts[1, 0] @ np.log(P) + counts[0, 0] @ np.log(1 - P)
+    def objective(x, r):
+        c = expit(x[2:]).sum()
+        P = c + (1 - c) * expit(x[0] * nodes + x[1])
+        return np.sum(r * np.log(P) + (n - r) * np.log(1 - P))
 
-    gradient, curvature = em.item_derivatives(counts, em.curves(x[None], nodes), np.array([0.2]), nodes, True)
-    assert np.allclose(gradient[0], approx_fprime(x, objective), atol=1e-4)
-    assert np.allclose(curvature[0], -hessian(objective, x), atol=1e-4)
+    gradient = algorithm.item_gradient(x[None], nodes, P, (r, n))[0]
+    assert np.allclose(gradient, approx_fprime(x, objective, 1e-7, r), atol=1e-4)
+    expected = -hessian(lambda x: objective(x, n * P), x)  # where there is no surprise
+    assert np.allclose(algorithm.item_curvature(x[None], nodes, P, n)[0], expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("free, tolerance", [(2, 0.3), (3, 0.1)])
+def test_the_mean_gradient_matches_random_draws(free, tolerance):
+    rng, nodes = np.random.default_rng(0), np.linspace(-3, 3, 9)
+    x, doubt = np.array([[1.3, -0.4, -1.5]])[:, :free], (0.1 * np.eye(3) + 0.03)[None, :free, :free]
+    counts = 10 * algorithm.curves(x, nodes), np.full((1, 9), 10.0)
+    draws = rng.multivariate_normal(np.zeros(free), doubt[0], 100_000)
+    draws = x + np.vstack([draws, -draws])
+    mean = algorithm.item_gradient(draws, nodes, algorithm.curves(draws, nodes), counts).mean(axis=0)
+    assert np.abs(algorithm.mean_gradient(x, nodes, doubt, counts) - mean).max() < tolerance * np.abs(mean).max()
+
+
+def test_three_parameter_errors_match_a_numerical_hessian():
+    quiz = simulate_class(4000, 8, guessing=0.25, seed=1)
+    model, marks = IRT("3pl", prior=None, tol=1e-5, max_iter=2000).fit(quiz.X, quiz.y), quiz.y.reshape(4000, 8)
+    patterns = np.unique(marks, axis=0, return_counts=True)
+
+    def posterior(x):
+        return marginal(x[:8], x[8:16], expit(x[16:]), *patterns) - np.sum((x / 30) ** 2) / 2
+
+    expected = np.sqrt(np.diag(np.linalg.inv(-hessian(posterior, model.items_.T.ravel()))))[:8]
+    assert np.allclose(model.questions_["discrimination_se"], expected, rtol=0.1)
+
+
+def test_directions_are_the_signs_of_the_first_principal_component():
+    marks = simulate_class(200, 9).y.reshape(200, 9) * 1.0
+    marks[:, :3] = 1 - marks[:, :3]
+    signs = np.sign(np.linalg.eigh(np.corrcoef(marks.T))[1][:, -1])
+    assert algorithm.directions(marks, 1 - marks).tolist() == (signs * np.sign(signs.sum())).tolist()
+
+
+@pytest.mark.parametrize("kind", ["1pl", "2pl", "3pl"])
+def test_plain_em_settles_where_the_estimator_does_on_dense_or_sparse_marks(kind):
+    quiz = simulate_class(200, 12, answered=0.8, guessing=0.1)
+    model = IRT(kind, tol=1e-6).fit(quiz.X, quiz.y)
+    R, W = (sparse.csr_array((1.0 * y, tuple(quiz.X.to_numpy().T))) for y in (quiz.y, 1 - quiz.y))
+    for marks in (R, W), (R.toarray(), W.toarray()):
+        items, _, moved = algorithm.em(*marks, model._learner.prior, range(5000), 1e-7)
+        assert moved < 1e-7 and np.allclose(items, model.items_[:, : items.shape[1]], atol=1e-4)
+
+
+def test_the_tables_wait_until_asked_for_and_follow_a_refit():
+    small, large = simulate_class(30, 8), simulate_class(50, 9)
+    model = IRT("1pl").fit(small.X, small.y)
+    assert "questions_" not in vars(model)
+    expected = IRT("1pl").fit(small.X, small.y).questions_
+    pd.testing.assert_frame_equal(model.set_params(model="3pl", prior=None).questions_, expected)
+    assert len(model.students_) == 30
+    model.set_params(prior="auto").fit(large.X, large.y)
+    assert (len(model.students_), len(model.questions_)) == (50, 9)
+    assert not hasattr(IRT(), "questions_")
 
 
 @pytest.mark.parametrize("kind", ["1pl", "2pl"])

@@ -1,76 +1,49 @@
-"""Standard errors, from the observed information of the marginal likelihood.
+"""Standard errors, by Louis's identity: information = the M step's curvature − the variance of students' gradients."""
 
-The M step's curvature treats the abilities as known, so its errors are too small. Louis's identity corrects it:
-observed information = that curvature − the variance of each student's gradient over their posterior.
-"""
+from collections.abc import Iterator
 
 import numpy as np
-from scipy.special import expit
 from sklearn.utils import gen_batches
 
-from helpers.models import Index, Matrix, Vector
+from helpers.models import Matrix, Vector
 from helpers.models.compiled import compiled
-from helpers.models.irt import em
-from helpers.models.irt.em import GUESS, INTERCEPT, SLOPE
-from helpers.models.irt.fitting import Setting
-from helpers.models.irt.prior import TYPICAL_SD
-from helpers.models.primitives import dot
+from helpers.models.irt.algorithm import curves, expected_counts, item_gradient, logit_rates, posterior_average
+from helpers.models.irt.marks import right_and_wrong
+from helpers.models.irt.prior import Learner
+from helpers.models.response import Answers
 
 MOST_COUPLED = 300  # with more questions, the matrix over all pairs of them is not formed
+compiled_average = compiled(posterior_average)
 
 
-@compiled
-def averaged(weights: Matrix, table: Matrix, row: Index, column: Index) -> Vector:
-    """Σₖ weights[row[n], k] · table[column[n], k]: for each answer, a function of θ averaged over its student."""
-    result = np.empty(len(row))
-    for n in range(len(row)):
-        result[n] = dot(weights[row[n]], table[column[n]])
-    return result
+def _projections(posterior: Matrix, nodes: Vector, degree: int) -> Iterator[Matrix]:
+    """The posterior times polynomials of degree 1, 2… that are orthonormal under it, by Stieltjes's recurrence."""
+    h, lower, weighted = np.ones_like(posterior), 0.0, posterior
+    for _ in range(degree):
+        higher = (nodes - ((weighted * h) @ nodes)[:, None]) * h - lower
+        size = np.sqrt(np.vecdot(posterior * higher, higher) + 1e-12)[:, None]
+        lower, h = size * h, higher / size
+        yield (weighted := posterior * h)
 
 
-@compiled
-def projections(posterior: Matrix, nodes: Vector, degree: int) -> Matrix:
-    """(degree, students, nodes): the posterior times polynomials of degree 1, 2… that are orthonormal under it."""
-    weighted = np.empty((degree, *posterior.shape))
-    h, lower, higher = np.empty(len(nodes)), np.empty(len(nodes)), np.empty(len(nodes))
-    for i in range(len(posterior)):
-        h[:], lower[:], size, w = 1.0, 0.0, 0.0, posterior[i]
-        for power in range(degree):  # Stieltjes's recurrence
-            centre = square = 0.0
-            for k in range(len(nodes)):
-                centre += w[k] * nodes[k] * h[k] ** 2
-            for k in range(len(nodes)):
-                higher[k] = (nodes[k] - centre) * h[k] - size * lower[k]
-                square += w[k] * higher[k] ** 2
-            size = np.sqrt(square + 1e-12)
-            for k in range(len(nodes)):
-                lower[k], h[k] = h[k], higher[k] * (1 / size)
-                weighted[power, i, k] = w[k] * h[k]
-    return weighted
-
-
-def missing_information(setting: Setting, posterior: Matrix, P: Matrix, c: Vector, coupled: bool) -> Matrix:
+def _missing_information(answers: Answers, items: Matrix, posterior: Matrix, nodes: Vector) -> Matrix:
     """Σᵢ Var(student i's gradient), as (parameter, question, parameter, question), or each question's own block."""
-    marks, questions, free, nodes = setting.marks, len(c), setting.free, setting.nodes
-    surprise, v = np.stack([-P[1], P[0]]), c[:, None] / P[1]
-    by_z = surprise * ((1 - v) / (1 - c[:, None]))
-    scores = [score.reshape(-1, len(nodes)) for score in (by_z * nodes, by_z, surprise * v)[:free]]
+    (questions, free), P = items.shape, curves(items, nodes)
+    scores = [np.vstack([-P * J, (1 - P) * J]) for J in logit_rates(items, nodes, P)]  # of a wrong answer; a right one
     # A gradient is smooth in θ, so a few polynomials carry nearly all of its variance: fewer on a longer quiz.
-    degree = int(np.clip(np.ceil(15 / np.sqrt(len(marks.student) / marks.students)), 2, 6))
-    total = np.zeros((free, questions, free, questions) if coupled else (questions, free, free))
-    for batch in gen_batches(marks.students, 1024):
-        theirs = slice(*np.searchsorted(marks.student, np.array([batch.start, batch.stop], np.uint32)))
-        student, outcome = marks.student[theirs] - batch.start, marks.outcome[theirs]
-        question = (outcome % questions).astype(np.intp)
-        cell, cells = student.astype(np.intp) * questions + question, (batch.stop - batch.start) * questions
-        for weights in projections(posterior[batch], nodes, degree):
-            parts = [averaged(weights, score, student, outcome) for score in scores]
-            if coupled:
-                rows = np.hstack([np.bincount(cell, part, cells).reshape(-1, questions) for part in parts])
+    degree = int(np.clip(np.ceil(15 / np.sqrt(len(answers.student) / len(posterior))), 2, 6))
+    total = np.zeros((free, questions, free, questions) if questions <= MOST_COUPLED else (questions, free, free))
+    for batch in gen_batches(len(posterior), 1024):
+        theirs = slice(*np.searchsorted(answers.student, np.array([batch.start, batch.stop], np.int32)))
+        i, j = answers.student[theirs].astype(int) - batch.start, answers.question[theirs].astype(int)
+        outcome, cell = j + questions * (answers.correct[theirs] == 1), i * questions + j
+        for weights in _projections(posterior[batch], nodes, degree):
+            parts = [compiled_average(weights, score, i, outcome) for score in scores]
+            if questions <= MOST_COUPLED:
+                rows = np.hstack([np.bincount(cell, x, len(weights) * questions).reshape(-1, questions) for x in parts])
                 total += (rows.T @ rows).reshape(total.shape)
             else:
-                for p, q in np.ndindex(free, free):
-                    total[:, p, q] += np.bincount(question, parts[p] * parts[q], questions)
+                total += np.array([[np.bincount(j, p * q, questions) for p in parts] for q in parts]).T
     return total
 
 
@@ -80,33 +53,27 @@ def _definite_inverse(information: Matrix, floor: float) -> Matrix:
     return (vectors / np.maximum(values, floor)[..., None, :]) @ vectors.swapaxes(-1, -2)
 
 
-def covariances(setting: Setting, items: Matrix, precision: Matrix, posterior: Matrix, P: Matrix) -> Matrix:
-    """(questions, free, free): the covariance of each question's estimates."""
-    questions, free, c = len(items), setting.free, expit(items[:, GUESS])
-    counts = em.expected_counts(setting.marks, posterior)
-    curvature = em.item_derivatives(counts, P, c, setting.nodes, True)[1][:, :free, :free]
-    curvature += precision[:, :, None] * np.eye(free)
-    coupled, floor, each = questions <= MOST_COUPLED, precision.min(), np.arange(questions)
-    missing = missing_information(setting, posterior, P, c, coupled)
-    if not coupled:
-        # What links many questions is the scale itself: n students fix its centre to 1/√n and its unit to 1/√2n.
-        covariance, a = _definite_inverse(curvature - missing, floor), items[:, SLOPE]
-        if setting.model == "1pl":
-            variance = covariance[:, SLOPE, SLOPE].copy()
-            follow = covariance[:, SLOPE] / variance[:, None]
-            covariance += np.einsum("j,jp,jq->jpq", 1 / (1 / variance).sum() - variance, follow, follow)
-        covariance[:, SLOPE, SLOPE] += a**2 / (2 * len(posterior))
-        covariance[:, INTERCEPT, INTERCEPT] += a**2 / len(posterior)
-        return covariance
+def covariances(answers: Answers, items: Matrix, posterior: Matrix, learner: Learner) -> Matrix:
+    """(questions, parameters, parameters): the covariance of each question's estimates."""
+    (questions, free), nodes, shared = items.shape, learner.prior.nodes, learner.prior.model == "1pl"
+    counts, precision = expected_counts(*right_and_wrong(answers), posterior), learner.curvature(items)
+    # The M step takes the curvature's expectation. The observed one is the rate at which the gradient falls.
+    at = np.array([item_gradient(x, nodes, curves(x, nodes), counts) for x in items + 1e-6 * np.eye(4, free)[:, None]])
+    curvature = (at[-1] - at[:free]).swapaxes(0, 1) / 1e-6 + precision[:, :, None] * np.eye(free)
+    missing, each = _missing_information(answers, items, posterior, nodes), np.arange(questions)
+    if questions > MOST_COUPLED:
+        V = _definite_inverse(curvature - missing, precision.min())
+        if shared:
+            follow = V[:, 0] / V[:, 0, :1]
+            V += np.einsum("j,jp,jq->jpq", 1 / (1 / V[:, 0, 0]).sum() - V[:, 0, 0], follow, follow)
+        # What links many questions is the scale itself: n students fix its unit to 1/√2n and its centre to 1/√n.
+        return V + items[:, :1, None] ** 2 * np.diag([0.5, 1, 0][:free]) / len(posterior)
     information = -missing
     information[:, each, :, each] += curvature
-    if setting.learn_prior:  # the prior's mean came from these same questions, so it does not pin down theirs
-        for p in range(setting.model == "1pl", free):
-            pull = precision[:, p]
-            information[p, :, p, :] -= np.outer(pull, pull) / (pull.sum() + TYPICAL_SD[p] ** -2)
-    which = np.arange(free * questions)  # the estimated parameter behind each entry
-    if setting.model == "1pl":
-        which = np.maximum(which - questions + 1, 0)
+    for p in () if learner.prior.flat else range(shared, free):  # the prior's mean came from these same questions
+        pull = precision[:, p]
+        information[p, :, p, :] -= np.outer(pull, pull) / (pull.sum() + learner.typical.sd[p] ** -2)
+    which = np.maximum(np.arange(free * questions) - shared * (questions - 1), 0)  # the parameter behind each entry
     tie = np.eye(which.max() + 1)[which]
-    inverse = _definite_inverse(tie.T @ information.reshape(len(which), -1) @ tie, floor)
+    inverse = _definite_inverse(tie.T @ information.reshape(len(which), -1) @ tie, precision.min())
     return inverse[np.ix_(which, which)].reshape(information.shape)[:, each, :, each]

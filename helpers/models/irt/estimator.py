@@ -1,57 +1,44 @@
-"""The `IRT` estimator: it validates, fits, and turns the result into tables."""
+"""The estimators. `IRT`'s tables, with their standard errors and fit statistics, wait until they are asked for."""
 
-from typing import Any
+import warnings
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import expit, softmax
-from sklearn.utils import gen_batches
+from scipy.special import expit
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from helpers.models import Index, Matrix, Vector
-from helpers.models.irt import em
-from helpers.models.irt.em import GUESS, INTERCEPT, SLOPE
-from helpers.models.irt.errors import averaged, covariances
-from helpers.models.irt.fitting import Setting, converge
-from helpers.models.irt.forms import Forms
-from helpers.models.irt.groups import linked_groups
-from helpers.models.irt.prior import Prior
+from helpers.models.irt import algorithm as irt
+from helpers.models.irt.errors import compiled_average, covariances
+from helpers.models.irt.forms import Forms, linked_groups
+from helpers.models.irt.marks import right_and_wrong
+from helpers.models.irt.prior import Learner
 from helpers.models.memory import require_memory
+from helpers.models.progress import progress
 from helpers.models.response import UNSEEN, Answers, ResponseModel, id_columns, look_up, number, zeros_and_ones
 from helpers.models.validation import require_choice, require_count, require_number
 
 
-def item_information(items: Matrix, theta: Vector) -> Matrix:
-    """(questions, abilities): Fisher's information P′² / P(1 − P), which is a²·P(1 − P) without guessing."""
-    (wrong, right), a, c = em.curves(items, theta), items[:, [SLOPE]], expit(items[:, [GUESS]])
-    return (a * (right - c) / (1 - c)) ** 2 * wrong / right
-
-
-def _grid(answers_each: float, forms: Forms) -> Vector:
-    """Groups that lie far apart are narrow beside the whole class, and so are their students' posteriors."""
-    return em.grid(answers_each * (4 if len(forms.asked) > 1 else 1))
-
-
-def _counts(who: Index, correct: Vector, size: int) -> dict[str, Any]:
-    answered, right = np.bincount(who, minlength=size), np.bincount(who, correct, size).astype(int)
-    flag = np.select([answered == 0, right == answered, right == 0], ["no answers", "all correct", "all wrong"], "")
-    return {"answered": answered, "correct": right, "flag": flag}
+def _table(who: Index, correct: Vector, ids: pd.Index, **estimates: Vector) -> pd.DataFrame:
+    answered, right = np.bincount(who, minlength=len(ids)), np.bincount(who, correct, len(ids)).astype(int)
+    faults = [answered == 0, right == answered, right == 0, estimates.get("discrimination", right) < 0]
+    flag = np.select(faults, ["no answers", "all correct", "all wrong", "negative discrimination"], "")
+    return pd.DataFrame({"answered": answered, "correct": right, **estimates, "flag": flag}, ids)
 
 
 class IRT(ResponseModel):
     """P(correct) = c + (1 − c)·σ(a·(θ − b)) with θ ~ N(0, 1), fitted by marginal likelihood.
 
     "1pl" gives all questions one slope a, "2pl" gives each its own, and "3pl" adds each one's guessing floor c.
-    `prior="auto"` pulls each question toward the rest, as far as the answers show them to be alike;
-    `prior=None` is plain marginal maximum likelihood.
+    `prior="auto"` pulls each question toward the rest, as far as they prove alike; None is plain maximum likelihood.
     """
 
     def __init__(self, model: str = "2pl", prior: str | None = "auto", tol: float = 1e-3, max_iter: int = 500) -> None:
-        self.model = model
-        self.prior = prior
-        self.tol = tol
-        self.max_iter = max_iter
+        self.model, self.prior, self.tol, self.max_iter = model, prior, tol, max_iter
 
     def _fit(self, answers: Answers) -> None:
         require_choice("model", self.model, ("1pl", "2pl", "3pl"))
@@ -59,120 +46,147 @@ class IRT(ResponseModel):
             raise ValueError(f'prior must be "auto" or None, not {self.prior!r}.')
         require_number("tol", self.tol)
         require_count("max_iter", self.max_iter)
-        given, group = np.bincount(answers.student), linked_groups(answers)
-        self._forms = forms = Forms.find(answers, group)
-        nodes = _grid(np.average(given, weights=given), forms)
+        self.__dict__ = {name: value for name, value in vars(self).items() if name not in ("questions_", "students_")}
+        self._answers, self._group, given = answers, linked_groups(answers), np.bincount(answers.student)
+        self._forms = forms = Forms(answers, self._group)
+        nodes = irt.grid(forms.sharpness * (given @ given) / given.sum())
         size = 40 * len(answers.correct) + 8 * len(nodes) * (6 * answers.shape[0] + 20 * answers.shape[1])
         require_memory(size, f"IRT on {len(answers.correct):,} answers", "Fit a sample of the students.")
 
-        setting = Setting(em.Marks.of(answers), nodes, self.model, self.prior == "auto", forms)
-        self.items_, prior, self.form_means_, history = converge(setting, self.tol, self.max_iter)
-        P = em.curves(self.items_, nodes)
-        posterior, self.log_likelihood_ = em.e_step(setting.marks, P, setting.weights(self.form_means_, nodes))
-        covariance = covariances(setting, self.items_, setting.precision(self.items_, prior, exact=True), posterior, P)
-        # What each form's group tells of each question's difficulty: about p(1 − p)·a² an answer.
-        self._link = forms.asked * (forms.weights(self.form_means_, nodes) @ item_information(self.items_, nodes).T)
-        moved = forms.link_variance(self._link, (forms.asked / forms.asked.sum(axis=0)).T)
-        covariance[:, INTERCEPT, INTERCEPT] += self.items_[:, SLOPE] ** 2 * moved
+        self._learner = learner = Learner(irt.typical_prior(self.model, nodes, not self.prior), forms)
+        (R, W), rounds = right_and_wrong(answers), progress(range(self.max_iter), "IRT")
+        items, history, moved = irt.em(R, W, learner.prior, rounds, self.tol, learner.adapt)
+        if moved >= self.tol:
+            message = f"IRT stopped at max_iter={self.max_iter}, with a parameter still moving by {moved:.2g}."
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        self._items, self.form_means_, self.n_groups_ = items, forms.levels, int(self._group.max()) + 1
+        self.items_ = np.column_stack([items, np.full(len(items), -np.inf)])[:, :3]
+        self.history_ = pd.DataFrame({"log_likelihood": history}, pd.RangeIndex(len(history), name="round"))
+        posterior, self.log_likelihood_ = irt.e_step(R, W, irt.curves(items, nodes), learner.prior.weights)
+        ability, variance = irt.posterior_abilities(posterior, nodes)
+        self.reliability_ = float(ability.var() / (ability.var() + variance.mean()))
+        # The last rows are a new student's posterior, and a new question's curve.
+        self._posteriors = np.vstack([posterior, learner.typical.weights])
+        doubt = None if learner.prior.flat else np.concatenate([learner.doubt, [np.diag(learner.sd**2)]])
+        self._predictive = irt.curves(np.vstack([items, np.median(items, axis=0)]), nodes, doubt)
 
-        self.history_ = pd.DataFrame({"log_likelihood": history}).rename_axis("round")
-        self.n_groups_ = int(group.max()) + 1
-        self.questions_ = self._question_table(answers, covariance, posterior, P)
-        sat = np.eye(len(forms.asked))[forms.of]
-        fine = (posterior, nodes) if len(_grid(2 * given.max(), forms)) == len(nodes) else self._posterior(answers, sat)
-        self.students_ = self._student_table(answers, self.student_ids_, sat, *fine, group=group, form=forms.of)
-        spread = self.students_["ability"].var(ddof=0)
-        self.reliability_ = float(spread / (spread + np.mean(posterior @ nodes**2 - (posterior @ nodes) ** 2)))
-        self._posteriors = np.vstack([posterior, softmax(-(nodes**2) / 2)])  # the last is a new student's
-        self._predictive = self._averaged_curves(prior, covariance, nodes)
+    def _probability(self, student: Index, question: Index) -> Vector:
+        return compiled_average(self._posteriors, self._predictive, student, question)
 
-    def _averaged_curves(self, prior: Prior, covariance: Matrix, nodes: Vector) -> Matrix:
-        """Each curve, flattened by the doubt about it (MacKay's approximation); last, that of a new question."""
-        items = np.vstack([self.items_, np.median(self.items_, axis=0)])
-        blocks = np.concatenate([covariance[:, :2, :2], [np.diag(prior.sd[:2] ** 2)]])
-        variance = em.logit_variance(blocks) @ np.vander(nodes, 3).T if self.prior else 0
-        z = items[:, :2] @ np.vander(nodes, 2).T
-        return em.chances(z / np.sqrt(1 + np.pi / 8 * variance), items[:, GUESS])[1]
-
-    def _question_table(self, answers: Answers, covariance: Matrix, posterior: Matrix, P: Matrix) -> pd.DataFrame:
-        (a, d, g), questions = self.items_.T, len(self.items_)
-        counts = _counts(answers.question, answers.correct, questions)
-        flag = counts.pop("flag")
-        a = np.where(np.abs(a) < 1e-9, 1e-9, a)
-        change = np.column_stack([d / a**2, -1 / a])  # of b = −d/a with (a, d)
-        # Each answer is judged by the student's *other* answers, so a sound question averages 1 on any quiz.
-        p = np.minimum(1 / averaged(posterior, 1 / P.reshape(2 * questions, -1), *em.Marks.of(answers)[:2]), 1 - 1e-12)
-        slope_error = np.sqrt(covariance[:, SLOPE, SLOPE])
-        if self.model == "1pl" and self.prior:  # a scale errs by a factor, so its interval's upper arm is the longer
+    @cached_property
+    def questions_(self) -> pd.DataFrame:
+        items, answers, forms, prior = self._items, self._answers, self._forms, self._learner.prior
+        (a, d, g), i, j, posterior = self.items_.T, answers.student, answers.question, self._posteriors[:-1]
+        a, V = np.where(np.abs(a) < 1e-9, 1e-9, a), covariances(answers, items, posterior, self._learner)
+        V[:, 1, 1] += a**2 * forms.link_variance(items, prior.nodes, (forms.asked / forms.asked.sum(axis=0)).T)
+        change, slope_error = np.column_stack([d / a**2, -1 / a]), np.sqrt(V[:, 0, 0])  # of b = −d/a with (a, d)
+        if prior.model == "1pl" and not prior.flat:  # a scale errs by a factor, so its upper arm is the longer
             slope_error *= 1 + np.minimum(slope_error / np.abs(a), 0.15)
+        # Each answer is judged by the student's *other* answers, so a sound question averages 1 on any quiz.
+        P, outcome = irt.curves(items, prior.nodes), j + len(items) * (answers.correct == 1)
+        p = np.minimum(1 / compiled_average(posterior, 1 / np.vstack([1 - P, P]), i.astype(int), outcome), 1 - 1e-12)
         columns = {
             "difficulty": -d / a,
-            "difficulty_se": np.sqrt(np.einsum("jp,jpq,jq->j", change, covariance[:, :2, :2], change)),
+            "difficulty_se": np.sqrt(np.einsum("jp,jpq,jq->j", change, V[:, :2, :2], change)),
             "discrimination": a,
             "discrimination_se": slope_error,
             "guessing": expit(g),
-            "guessing_se": expit(g) * expit(-g) * np.sqrt(covariance[:, -1, -1]),
-            "infit": np.bincount(answers.question, (1 - p) ** 2) / np.bincount(answers.question, p * (1 - p)),
-            "outfit": np.bincount(answers.question, (1 - p) / p) / counts["answered"],
-            "flag": np.where((flag == "") & (a < 0), "negative discrimination", flag),
+            "guessing_se": expit(g) * expit(-g) * np.sqrt(V[:, -1, -1]),
+            "infit": np.bincount(j, (1 - p) ** 2) / np.bincount(j, p * (1 - p)),
+            "outfit": np.bincount(j, (1 - p) / p) / np.bincount(j),
         }
-        return pd.DataFrame(counts | columns, self.question_ids_.rename("question"))
+        return _table(j, answers.correct, self.question_ids_.rename("question"), **columns)
+
+    @cached_property
+    def students_(self) -> pd.DataFrame:
+        sat = np.eye(len(self.form_means_))[self._forms.of]
+        return self._students(self._answers, self.student_ids_, sat).assign(group=self._group, form=self._forms.of)
 
     def _posterior(self, answers: Answers, sat: Matrix) -> tuple[Matrix, Vector]:
         """On a grid fine enough for the student with most answers. `sat` is each one's chance of each form."""
-        nodes = _grid(2 * np.bincount(answers.student, minlength=1).max(), self._forms)
-        weights = sat @ self._forms.weights(self.form_means_, nodes)
-        return em.e_step(em.Marks.of(answers), em.curves(self.items_, nodes), weights)[0], nodes
+        nodes = irt.grid(2 * self._forms.sharpness * np.bincount(answers.student, minlength=1).max())
+        P, weights = irt.curves(self._items, nodes), sat @ self._forms.weights(nodes)
+        return irt.e_step(*right_and_wrong(answers), P, weights)[0], nodes
 
-    def _student_table(
-        self, answers: Answers, ids: pd.Index, sat: Matrix, posterior: Matrix, nodes: Vector, **more: Any
-    ) -> pd.DataFrame:
-        ability = posterior @ nodes
-        variance = np.maximum(posterior @ nodes**2 - ability**2, 0)
+    def _students(self, answers: Answers, ids: pd.Index, sat: Matrix) -> pd.DataFrame:
+        ability, variance = irt.posterior_abilities(*self._posterior(answers, sat))
         of_scale = (1 + ability**2 / 2) / len(self.student_ids_)  # the class fixes the scale only so well
-        error = np.sqrt(variance + np.maximum(1 - variance, 0) * of_scale + self._forms.link_variance(self._link, sat))
-        counts = _counts(answers.student, answers.correct, len(ids))
-        estimates = {"ability": ability, "ability_se": error, "flag": counts.pop("flag")}
-        return pd.DataFrame(counts | estimates | more, ids.rename("student"))
+        of_link = self._forms.link_variance(self._items, self._learner.prior.nodes, sat)
+        error = np.sqrt(variance + np.maximum(1 - variance, 0) * of_scale + of_link)
+        return _table(answers.student, answers.correct, ids.rename("student"), ability=ability, ability_se=error)
 
-    def _probability(self, student: Index, question: Index) -> Vector:
-        return averaged(self._posteriors, self._predictive, student, question)
-
-    def _new_answers(self, X: Any, y: ArrayLike) -> tuple[Answers, pd.Index]:
+    def _new_answers(self, X: Any, y: ArrayLike) -> tuple[Answers, pd.Index, Matrix]:
         check_is_fitted(self)
         students, questions = id_columns(X)
         correct = zeros_and_ones(y, len(students)).astype(float)
         (student, ids), question = number(students), look_up(self.question_ids_, questions)
         known = question != UNSEEN
-        return Answers(student[known], question[known], correct[known], (len(ids), len(self.items_))), ids
+        answers = Answers(student[known], question[known], correct[known], (len(ids), len(self.items_)))
+        return answers, ids, self._forms.likely(answers)
 
     def abilities(self, X: Any, y: ArrayLike) -> pd.DataFrame:
         """A table like `students_` from these answers alone, without refitting. Unknown questions are left out."""
-        answers, ids = self._new_answers(X, y)
-        sat = self._forms.likely(answers)
-        return self._student_table(answers, ids, sat, *self._posterior(answers, sat))
+        return self._students(*self._new_answers(X, y))
 
     def next_questions(self, X: Any, y: ArrayLike) -> pd.Series:
         """For each student in `X`, the question not yet answered that should tell us most; None if none is left."""
-        answers, ids = self._new_answers(X, y)
-        posterior, nodes = self._posterior(answers, self._forms.likely(answers))
-        information, asked = item_information(self.items_, nodes), answers.total(1.0)
-        best = np.full(len(ids), None)
-        for batch in gen_batches(len(ids), 256):
-            usable = (asked[batch].toarray() == 0) & (self.items_[:, SLOPE] > 0)
-            choice = np.where(usable, posterior[batch] @ information.T, -1).argmax(axis=1)
+        answers, ids, sat = self._new_answers(X, y)
+        posterior, nodes = self._posterior(answers, sat)
+        worth, asked, best = irt.information(self._items, nodes), answers.total(1.0), np.full(len(ids), None)
+        for batch in np.array_split(np.arange(len(ids)), len(ids) // 256 + 1):
+            usable = (asked[batch].toarray() == 0) & (self.items_[:, 0] > 0)
+            choice = np.where(usable, posterior[batch] @ worth.T, -1).argmax(axis=1)
             best[batch] = np.where(usable.any(axis=1), self.question_ids_.to_numpy(object)[choice], None)
         return pd.Series(best, ids.rename("student"), dtype=object, name="question")
 
     def curves(self, theta: ArrayLike) -> pd.DataFrame:
         """P(correct): a row for each ability, and a column for each question."""
-        return self._by_ability(lambda items, theta: em.curves(items, theta)[1], theta)
+        return self._by_ability(irt.curves, theta)
 
     def information(self, theta: ArrayLike) -> pd.DataFrame:
         """Item information, laid out like `curves`. The sum of a row is the test information."""
-        return self._by_ability(item_information, theta)
+        return self._by_ability(irt.information, theta)
 
     def _by_ability(self, function: Any, theta: ArrayLike) -> pd.DataFrame:
         check_is_fitted(self)
-        theta = np.atleast_1d(np.asarray(theta, dtype=float))
-        return pd.DataFrame(function(self.items_, theta).T, pd.Index(theta, name="ability"), self.questions_.index)
+        rows = pd.Index(np.atleast_1d(theta), float, name="ability")
+        return pd.DataFrame(function(self._items, rows.to_numpy()).T, rows, self.question_ids_.rename("question"))
+
+
+class Rasch(ResponseModel):
+    """P(correct) = σ(`theta_` − `beta_`), by gradient steps from zero, with a penalty of half of each square.
+
+    With a `learning_rate` or `iterations` there is no penalty but stopping early, which suits one size of class.
+    """
+
+    def __init__(self, learning_rate: float | None = None, iterations: int | None = None) -> None:
+        self.learning_rate, self.iterations = learning_rate, iterations
+
+    def fit(self, X: Any, y: ArrayLike, validation: tuple[Any, ArrayLike] | None = None) -> Self:
+        """`history_` holds the log-likelihood an answer, on these answers and on `validation` = (X, y)."""
+        plain = self.learning_rate is not None or self.iterations is not None
+        require_number("learning_rate", rate := 1e-4 if self.learning_rate is None else self.learning_rate)
+        require_count("iterations", steps := 1500 if self.iterations is None else self.iterations)
+        rate, steps, every = (rate, steps, -(-steps // 100)) if plain else (0, 20_000, 100)
+        linked_groups(answers := self._learn_ids(X, y))
+        rows = {"training": (answers.student.astype(int), answers.question.astype(int), answers.correct)}
+        if validation is not None:
+            rows["validation"] = (*self._numbers(validation[0]), zeros_and_ones(validation[1], len(validation[0])))
+        kept, path = {}, progress(irt.ascend(*rows["training"], steps, rate), "Rasch", steps if plain else None)
+        for step, (self.theta_, self.beta_) in enumerate(path, 1):
+            self._padded = np.append(self.theta_, 0), np.append(self.beta_, 0 if plain else self.beta_.mean())  # unseen
+            if step % every == 0 or step <= (1 if plain else every):
+                kept[step] = self._padded
+        kept[step] = self._padded
+        history = {name: [irt.log_likelihood(*x, *r) / len(r[2]) for x in kept.values()] for name, r in rows.items()}
+        self.history_ = pd.DataFrame(history, pd.Index(list(kept), name="iteration"))
+        gains = np.diff(history["training"], prepend=np.log(0.5))
+        if plain and gains.min() < -1e-9:
+            message = "The likelihood fell: learning_rate is too large for these answers."
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        if not plain and step == steps:
+            warnings.warn(f"Rasch stopped with ℓ still moving by {gains[-1]:.2g}.", ConvergenceWarning, stacklevel=2)
+        return self
+
+    def _probability(self, student: Index, question: Index) -> Vector:
+        return irt.logistic(self._padded[0][student] - self._padded[1][question])

@@ -1,125 +1,95 @@
-"""Where students sat a few distinct forms of a quiz, each form's group has its own mean ability.
+"""Each form of a quiz has its own mean ability, or a weak group on an easy form would pass for an average one."""
 
-One mean for all would take a weak group on an easy form for an average group on an average one. Only the questions
-that the forms share can tell those apart.
-"""
-
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+import warnings
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from scipy.special import entr, softmax
 
 from helpers.models import Index, Matrix, Vector
+from helpers.models.irt.algorithm import information
+from helpers.models.irt.marks import right_and_wrong
 from helpers.models.response import Answers
 
-MOST = 10  # forms. With more, as when each student sits a few of many quizzes, the students are one group
-FEWEST = 5  # students on a form
-STRAY = 0.03  # the share of a group that may have answered a question which is not on its form
-NARROWEST = 0.2  # a group's standard deviation, as a share of the whole class's
+_MOST = 10  # forms. With more, as when each student sits a few of many quizzes, the students are one group
+_FEWEST = 5  # students on a form
+_STRAY = 0.03  # the share of a group that may have answered a question which is not on its form
 
 
-def _entropy(shares: Vector) -> float:
-    return float((entr(shares) + entr(np.maximum(1 - shares, 0))).sum())
+def linked_groups(answers: Answers) -> Index:
+    """Number each student's group: those joined by a chain of common questions. Warns if there are several."""
+    students, size = answers.shape[0], sum(answers.shape)
+    starts = np.searchsorted(answers.student, np.arange(size + 1, dtype=np.int32)).astype(np.int32)
+    edges = sparse.csr_array((np.ones(len(answers.student)), students + answers.question, starts), (size, size))
+    count, group = connected_components(edges, directed=False)
+    if count > 1:
+        message = f"The students form {count} groups with no question in common."
+        warnings.warn(f"{message} Abilities and difficulties cannot be compared between groups.", stacklevel=4)
+    return group[:students]
 
 
-def _halves(asked: Matrix | sparse.csr_array) -> np.ndarray | None:
-    """Divide students by 2-means on what they were asked, if some questions were put to only one side."""
+def _divide(asked: Matrix, members: Index) -> list[Index]:
+    """Halve students by 2-means on what they were asked, for as long as some questions were put to only one side."""
     share, by_question = asked.mean(axis=0), asked.T
     direction = np.random.default_rng(0).normal(size=len(share))
     for _ in range(12):  # start from the first principal component of who was asked what
         position = asked @ direction - share @ direction
         direction = by_question @ position / (np.abs(position).max() or 1)
-    side = position > 0
+    nearer = position > 0
     for _ in range(4):
-        if min(side.sum(), (~side).sum()) < FEWEST:
-            return None
-        one, other = (by_question @ part / part.sum() for part in (side, ~side))
-        side, before = asked @ (one - other) > (one @ one - other @ other) / 2, side
-    sizes = np.where(one < other, before.sum(), (~before).sum())  # of the side that was asked less
-    apart = (np.minimum(one, other) <= STRAY) & (np.maximum(one, other) * sizes >= FEWEST * 0.7)
-    # Some division fits any random pattern, and gains about half of this in log-likelihood.
-    luck = (len(side) ** 0.5 + np.count_nonzero(share) ** 0.5) ** 2
-    gain = len(side) * _entropy(share) - before.sum() * _entropy(one) - (~before).sum() * _entropy(other)
-    return before if np.count_nonzero(apart) >= 2 and gain > luck else None
+        if min(sizes := np.bincount(side := nearer, minlength=2)) < _FEWEST:
+            return [members]
+        other, one = (by_question @ part / part.sum() for part in (~side, side))
+        nearer = asked @ (one - other) > (one @ one - other @ other) / 2
+    apart = (np.minimum(one, other) <= _STRAY) & (np.maximum(one, other) * sizes[1 * (one < other)] >= _FEWEST * 0.7)
+    whole, *halves = ((entr(p) + entr(np.maximum(1 - p, 0))).sum() for p in (share, other, one))  # their entropies
+    luck = (len(side) ** 0.5 + np.count_nonzero(share) ** 0.5) ** 2  # twice what a random pattern would gain
+    if apart.sum() < 2 or len(side) * whole - sizes @ halves <= luck:
+        return [members]
+    return _divide(asked[side], members[side]) + _divide(asked[~side], members[~side])
 
 
-@dataclass(frozen=True)
 class Forms:
-    of: Index  # each student's form
-    asked: Matrix  # (forms, questions): how many of the form's group answered each question
-    part: Index  # for each form, a number that it shares with those that it is linked to
+    """`of` is each student's form, `asked` (forms, questions) how many answered, and `levels` each one's mean."""
 
-    @classmethod
-    def single(cls, answers: Answers) -> "Forms":
-        return cls(np.zeros(answers.shape[0], np.intp), np.bincount(answers.question)[None] * 1.0, np.zeros(1, np.intp))
-
-    @classmethod
-    def find(cls, answers: Answers, linked: Index) -> "Forms":
-        """Divide the students until each group answered one set of questions, apart from skips.
-
-        `linked` numbers the sets of students who are joined by common questions.
-        """
-        if not 1 / MOST <= len(answers.correct) / np.prod(answers.shape, dtype=float) <= 0.97:
-            return cls.single(answers)
-        asked, waiting = answers.total(1.0).sign(), [np.arange(answers.shape[0])]
-        asked = asked.toarray() if np.prod(answers.shape) < 1e5 else asked  # a sparse product's fixed cost would show
-        groups: list[Any] = []
-        while waiting and len(waiting) + len(groups) <= MOST:
-            if (side := _halves(asked[members := waiting.pop()])) is None:
-                groups.append(members)
-            else:
-                waiting += [members[side], members[~side]]
-        groups.sort(key=lambda members: members[0])
-        counts = np.array([asked[members].sum(axis=0) for members in groups])
-        filled = all(
-            count @ count > 0.2 * len(group) * count.sum() for group, count in zip(groups, counts, strict=True)
-        )
-        part: Index = np.array([np.bincount(linked[members]).argmax() for members in groups], np.intp)
-        if waiting or not filled or len(set(part)) == len(part):
-            return cls.single(answers)
-        of: Index = np.empty(answers.shape[0], np.intp)
-        for form, members in enumerate(groups):
-            of[members] = form
-        return cls(of, counts, part)
-
-    @cached_property
-    def shares(self) -> Vector:
-        return np.bincount(self.of) / len(self.of)
-
-    @cached_property
-    def kinds(self) -> Index:
-        """A number for each question, the same for those that are on the same forms."""
-        on = self.asked > 0.1 * np.bincount(self.of)[:, None]
-        return np.unique(2 ** np.arange(len(on)) @ on, return_inverse=True)[1]
+    def __init__(self, answers: Answers, linked: Index) -> None:
+        (students, questions), self.of = answers.shape, np.zeros(answers.shape[0], np.intp)
+        self.asked, self.part = np.bincount(answers.question)[None], self.of[:1]  # linked forms have the same `part`
+        if 1 / _MOST <= len(answers.correct) / (students * questions) <= 0.97:
+            asked = 1.0 * ((marks := right_and_wrong(answers))[0] + marks[1] > 0)
+            groups = sorted(_divide(asked, np.arange(students)), key=np.min)
+            counts = np.array([asked[members].sum(axis=0) for members in groups])
+            part = np.array([np.bincount(linked[members]).argmax() for members in groups])
+            filled = all(n @ n > 0.2 * len(members) * n.sum() for members, n in zip(groups, counts, strict=True))
+            if filled and len(set(part)) < len(groups) <= _MOST:
+                self.of[np.concatenate(groups)] = np.repeat(range(len(groups)), list(map(len, groups)))
+                self.asked, self.part = counts, part
+        self.sizes = np.bincount(self.of)
+        self.shares, self.levels = self.sizes / students, np.zeros(len(self.sizes))
+        self.sharpness = 4 if len(self.sizes) > 1 else 1  # groups far apart are narrow, and need a finer grid
+        self.kinds = 2 ** np.arange(len(self.sizes)) @ (self.asked > 0.1 * self.sizes[:, None])  # a question's forms
 
     def means(self, ability: Vector) -> Vector:
         """Each group's mean. Nothing places one unlinked part against another, so each is centred on 0."""
-        part = self.part[self.of]
-        centres = np.bincount(part, ability)[self.part] / np.bincount(part)[self.part]
-        return np.bincount(self.of, ability) / np.bincount(self.of) - centres
+        totals, linked = np.bincount(self.of, ability), self.part[:, None] == self.part
+        return totals / self.sizes - linked @ totals / (linked @ self.sizes)
 
-    def within(self, means: Vector) -> float:
-        """The standard deviation in each group that gives the whole class one of 1."""
-        return max(1 - float(self.shares @ means**2), NARROWEST**2) ** 0.5
+    def within(self) -> float:
+        """The standard deviation in each group that gives the whole class one of 1, but at least 0.2."""
+        return max(1 - float(self.shares @ self.levels**2), 0.2**2) ** 0.5
 
-    def weights(self, means: Vector, nodes: Vector) -> Matrix:
+    def weights(self, nodes: Vector) -> Matrix:
         """(forms, nodes): a normal curve about each mean."""
-        curves = np.exp(-np.minimum(((nodes - means[:, None]) / self.within(means)) ** 2 / 2, 300))
-        return curves / curves.sum(axis=1, keepdims=True)
+        return softmax(-np.minimum(((nodes - self.levels[:, None]) / self.within()) ** 2 / 2, 300), axis=1)
 
     def likely(self, answers: Answers) -> Matrix:
         """(students, forms): the chance that each of some new students sat each form, from what they were asked."""
-        chance = (self.asked + 0.1) / (np.bincount(self.of)[:, None] + 0.1)
+        chance = (self.asked + 0.1) / (self.sizes[:, None] + 0.1)
         return softmax(answers.total(1.0) @ np.log(chance).T + np.log(self.shares), axis=1)
 
-    def link_variance(self, information: Matrix, shares: Matrix) -> Vector:
-        """The variance that doubt about the means adds to whatever belongs to the forms in these `shares`.
-
-        `information` is (forms, questions). A question links a form to the rest only as well as both sides know it.
-        """
-        whole = information.sum(axis=0) + 1e-12
-        link = (information * (whole - information) / whole).sum(axis=1) + 1 / 4
+    def link_variance(self, items: Matrix, nodes: Vector, shares: Matrix) -> Vector:
+        """The variance that doubt about the means adds to whatever belongs to the forms in these `shares`."""
+        known = self.asked * (self.weights(nodes) @ information(items, nodes).T)  # by each group, of each question
+        link = (known - known**2 / (known.sum(axis=0) + 1e-12)).sum(axis=1) + 1 / 4  # both sides must know a question
         return (shares - self.shares) ** 2 @ ((1 - self.shares) / link)
