@@ -4,22 +4,27 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from helpers.data.simulate import SimulatedClass
-from helpers.display.style import BLUE, GREY, RED, draw_lines, panels
+from helpers.display.style import GREEN, GREY, PURPLE, draw_lines, lines, panels
 from helpers.display.text import in_plot
 from helpers.models.irt import IRT
-from helpers.models.irt.estimator import item_information
 
-THETA = np.linspace(-4, 4, 161)
+ABILITY = np.linspace(-4, 4, 161)
+
+
+def learning(history: pd.DataFrame) -> Figure:
+    gain = history["validation"] - np.log(0.5)
+    title = f"Half of the best validation gain has come by step {(gain >= gain.max() / 2).idxmax():,}"
+    return lines(history, title if gain.max() > 0 else "No step shown beats a coin toss", "Log-likelihood an answer")
 
 
 def rasch_curves(beta: pd.Series) -> Figure:
     figure, ax = panels("Each curve crosses one half at its question's difficulty")
     for name, difficulty in beta.items():
         label = f"Question {in_plot(name, 30)}: β = {difficulty:.3f}"
-        (line,) = ax.plot(THETA, expit(THETA - difficulty), label=label)
+        (line,) = ax.plot(ABILITY, expit(ABILITY - difficulty), label=label)
         ax.plot(difficulty, 0.5, "o", color=line.get_color())
     ax.set(xlabel="Ability θ (logits)", ylabel="P(correct)", ylim=(0, 1))
     ax.legend()
@@ -27,22 +32,25 @@ def rasch_curves(beta: pd.Series) -> Figure:
 
 
 def stopping(history: pd.DataFrame, stopped: NDArray, penalised: NDArray, long: NDArray) -> Figure:
-    figure, (left, right) = panels("Stopping early does what a penalty does", 2)
-    draw_lines(left, history.iloc[2:], "Log-likelihood an answer")
+    stopped, penalised, long = (beta - beta.mean() for beta in (stopped, penalised, long))
+    near, far = (np.std(beta - penalised) for beta in (stopped, long))
+    title = f"Difficulties are {near:.2f} from the penalised ones if stopped, and {far:.2f} if run to the end"
+    figure, (left, right) = panels(title, 2)
+    draw_lines(left, history, "Log-likelihood an answer")
     left.axvline(history["validation"].idxmax(), color=GREY, linestyle="--")
-    right.plot(penalised, long, ".", color=RED, alpha=0.4, markersize=3, label="run to the end")
-    right.plot(penalised, stopped, ".", color=BLUE, alpha=0.4, markersize=3, label="stopped at the peak")
+    right.plot(penalised, long, ".", color=PURPLE, alpha=0.4, markersize=3, label="run to the end")
+    right.plot(penalised, stopped, ".", color=GREEN, alpha=0.4, markersize=3, label="stopped at the peak")
     right.axline((0, 0), slope=1, color=GREY, linestyle="--")
     right.set(xlabel="Difficulty with a penalty (logits)", ylabel="Difficulty by gradient ascent")
     right.legend(markerscale=3)
     return figure
 
 
-def item(a: float, b: float, c: float) -> Figure:
+def item(a: float, b: float, c: float, curve: NDArray, information: NDArray) -> Figure:
     figure, (left, right) = panels(f"a = {a:g}, b = {b:g}, c = {c:g}", 2, height=3)
-    left.plot(THETA, c + (1 - c) * expit(a * (THETA - b)))
+    left.plot(ABILITY, curve)
     left.set(xlabel="Ability θ", ylabel="P(correct)", ylim=(0, 1.02))
-    right.plot(THETA, item_information(np.array([[a, -a * b, logit(c)]]), THETA)[0], color=RED)
+    right.plot(ABILITY, information)
     right.set(xlabel="Ability θ", ylabel="Information", ylim=(0, 1.65))
     return figure
 
@@ -58,9 +66,9 @@ def recovery(model: IRT, planted: SimulatedClass) -> Figure:
     return figure
 
 
-def information(model: IRT) -> Figure:
+def measurement(model: IRT) -> Figure:
     figure, (left, right) = panels("Where the questions measure well, and how well each student is measured", 2)
-    left.plot(THETA, model.information(THETA).mean(axis=1))
+    left.plot(ABILITY, model.information(ABILITY).mean(axis=1))
     left.set(xlabel="Ability θ", ylabel="Information of the average question", ylim=(0, None))
     right.plot(model.students_["answered"], model.students_["ability_se"], ".", alpha=0.5)
     right.set(xlabel="Answers given", ylabel="Standard error of ability", ylim=(0, None))
