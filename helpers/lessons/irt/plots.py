@@ -34,9 +34,9 @@ def rasch_curves(beta: pd.Series) -> Figure:
 def stopping(history: pd.DataFrame, stopped: NDArray, penalised: NDArray, long: NDArray) -> Figure:
     stopped, penalised, long = (beta - beta.mean() for beta in (stopped, penalised, long))
     near, far = (np.std(beta - penalised) for beta in (stopped, long))
-    title = f"Difficulties are {near:.2f} from the penalised ones if stopped, and {far:.2f} if run to the end"
+    title = f"The typical gap to a penalised fit is {near:.2f} if we stop, and {far:.2f} if we run on"
     figure, (left, right) = panels(title, 2)
-    draw_lines(left, history, "Log-likelihood an answer")
+    draw_lines(left, history.iloc[2:], "Log-likelihood an answer")
     left.axvline(history["validation"].idxmax(), color=GREY, linestyle="--")
     right.plot(penalised, long, ".", color=PURPLE, alpha=0.4, markersize=3, label="run to the end")
     right.plot(penalised, stopped, ".", color=GREEN, alpha=0.4, markersize=3, label="stopped at the peak")

@@ -65,10 +65,9 @@ class IRT(ResponseModel):
         posterior, self.log_likelihood_ = irt.e_step(R, W, irt.curves(items, nodes), learner.prior.weights)
         ability, variance = irt.posterior_abilities(posterior, nodes)
         self.reliability_ = float(ability.var() / (ability.var() + variance.mean()))
-        # The last rows are a new student's posterior, and a new question's curve.
-        self._posteriors = np.vstack([posterior, learner.typical.weights])
+        self._posteriors = np.vstack([posterior, learner.typical.weights])  # the last row is a new student's
         doubt = None if learner.prior.flat else np.concatenate([learner.doubt, [np.diag(learner.sd**2)]])
-        self._predictive = irt.curves(np.vstack([items, np.median(items, axis=0)]), nodes, doubt)
+        self._predictive = irt.curves(np.vstack([items, np.median(items, axis=0)]), nodes, doubt)  # a new question's
 
     def _probability(self, student: Index, question: Index) -> Vector:
         return compiled_average(self._posteriors, self._predictive, student, question)

@@ -47,7 +47,8 @@ def _divide(asked: Matrix, members: Index) -> list[Index]:
     luck = (len(side) ** 0.5 + np.count_nonzero(share) ** 0.5) ** 2  # twice what a random pattern would gain
     if apart.sum() < 2 or len(side) * whole - sizes @ halves <= luck:
         return [members]
-    return _divide(asked[side], members[side]) + _divide(asked[~side], members[~side])
+    found = _divide(asked[side], members[side])
+    return found if len(found) > _MOST else found + _divide(asked[~side], members[~side])  # too many will be refused
 
 
 class Forms:
