@@ -20,7 +20,7 @@ from benchmarks.case import Case
 from benchmarks.classes import classes, matrix
 from helpers.data.answers import Split
 from helpers.evaluation.responses import losses
-from helpers.models.irt import IRT, errors, estimator, forms, prior
+from helpers.models.irt import IRT, estimator, forms, prior
 from helpers.models.response import Answers
 
 TOL = 1e-3
@@ -71,7 +71,7 @@ def always_sparse(answers: Answers) -> tuple[sparse.csr_array, ...]:
 
 def sparse_marks() -> ExitStack:
     stack = ExitStack()
-    for module in (estimator, forms, errors):
+    for module in (estimator, forms):
         stack.enter_context(patch.object(module, "right_and_wrong", always_sparse))
     return stack
 

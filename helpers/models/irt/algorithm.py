@@ -92,8 +92,9 @@ def e_step(R: Matrix, W: Matrix, P: Matrix, weights: Matrix) -> tuple[Matrix, fl
     """(students, nodes): each one's posterior. Also the marginal log-likelihood."""
     log_L = R @ np.log(P) + W @ np.log(1 - P)
     peak = log_L.max(axis=1, keepdims=True)  # taken out, so that nothing underflows
-    joint = weights * np.exp(np.maximum(log_L - peak, -200))
-    evidence = joint.sum(axis=1, keepdims=True)
+    joint = np.exp(np.maximum(log_L - peak, -200))
+    joint *= weights
+    evidence = joint @ np.ones((P.shape[1], 1))  # the sum over the nodes
     return joint / evidence, float(np.sum(np.log(evidence) + peak))
 
 

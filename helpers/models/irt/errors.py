@@ -8,7 +8,6 @@ from sklearn.utils import gen_batches
 from helpers.models import Matrix, Vector
 from helpers.models.compiled import compiled
 from helpers.models.irt.algorithm import curves, expected_counts, item_gradient, logit_rates, posterior_average
-from helpers.models.irt.marks import right_and_wrong
 from helpers.models.irt.prior import Learner
 from helpers.models.response import Answers
 
@@ -53,13 +52,13 @@ def _definite_inverse(information: Matrix, floor: float) -> Matrix:
     return (vectors / np.maximum(values, floor)[..., None, :]) @ vectors.swapaxes(-1, -2)
 
 
-def covariances(answers: Answers, items: Matrix, posterior: Matrix, learner: Learner) -> Matrix:
+def covariances(answers: Answers, marks: tuple, items: Matrix, posterior: Matrix, learner: Learner) -> Matrix:
     """(questions, parameters, parameters): the covariance of each question's estimates."""
     (questions, free), nodes, shared = items.shape, learner.prior.nodes, learner.prior.model == "1pl"
-    counts, precision = expected_counts(*right_and_wrong(answers), posterior), learner.curvature(items)
+    counts, precision = expected_counts(marks[0], marks[1], posterior), learner.curvature(items)
     # The M step takes the curvature's expectation. The observed one is the rate at which the gradient falls.
-    at = np.array([item_gradient(x, nodes, curves(x, nodes), counts) for x in items + 1e-6 * np.eye(4, free)[:, None]])
-    curvature = (at[-1] - at[:free]).swapaxes(0, 1) / 1e-6 + precision[:, :, None] * np.eye(free)
+    at = [item_gradient(x, nodes, curves(x, nodes), counts) for x in items + 1e-6 * np.eye(free + 1, free)[:, None]]
+    curvature = (at[-1] - np.array(at[:-1])).swapaxes(0, 1) / 1e-6 + precision[:, :, None] * np.eye(free)
     missing, each = _missing_information(answers, items, posterior, nodes), np.arange(questions)
     if questions > MOST_COUPLED:
         V = _definite_inverse(curvature - missing, precision.min())

@@ -54,15 +54,15 @@ class IRT(ResponseModel):
         require_memory(size, f"IRT on {len(answers.correct):,} answers", "Fit a sample of the students.")
 
         self._learner = learner = Learner(irt.typical_prior(self.model, nodes, not self.prior), forms)
-        (R, W), rounds = right_and_wrong(answers), progress(range(self.max_iter), "IRT")
-        items, history, moved = irt.em(R, W, learner.prior, rounds, self.tol, learner.adapt)
+        self._marks, rounds = right_and_wrong(answers), progress(range(self.max_iter), "IRT")
+        items, history, moved = irt.em(*self._marks, learner.prior, rounds, self.tol, learner.adapt)
         if moved >= self.tol:
             message = f"IRT stopped at max_iter={self.max_iter}, with a parameter still moving by {moved:.2g}."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
         self._items, self.form_means_, self.n_groups_ = items, forms.levels, int(self._group.max()) + 1
         self.items_ = np.column_stack([items, np.full(len(items), -np.inf)])[:, :3]
         self.history_ = pd.DataFrame({"log_likelihood": history}, pd.RangeIndex(len(history), name="round"))
-        posterior, self.log_likelihood_ = irt.e_step(R, W, irt.curves(items, nodes), learner.prior.weights)
+        posterior, self.log_likelihood_ = irt.e_step(*self._marks, irt.curves(items, nodes), learner.prior.weights)
         ability, variance = irt.posterior_abilities(posterior, nodes)
         self.reliability_ = float(ability.var() / (ability.var() + variance.mean()))
         self._posteriors = np.vstack([posterior, learner.typical.weights])  # the last row is a new student's
@@ -76,7 +76,7 @@ class IRT(ResponseModel):
     def questions_(self) -> pd.DataFrame:
         items, answers, forms, prior = self._items, self._answers, self._forms, self._learner.prior
         (a, d, g), i, j, posterior = self.items_.T, answers.student, answers.question, self._posteriors[:-1]
-        a, V = np.where(np.abs(a) < 1e-9, 1e-9, a), covariances(answers, items, posterior, self._learner)
+        a, V = np.where(np.abs(a) < 1e-9, 1e-9, a), covariances(answers, self._marks, items, posterior, self._learner)
         V[:, 1, 1] += a**2 * forms.link_variance(items, prior.nodes, (forms.asked / forms.asked.sum(axis=0)).T)
         change, slope_error = np.column_stack([d / a**2, -1 / a]), np.sqrt(V[:, 0, 0])  # of b = −d/a with (a, d)
         if prior.model == "1pl" and not prior.flat:  # a scale errs by a factor, so its upper arm is the longer
@@ -104,8 +104,8 @@ class IRT(ResponseModel):
     def _posterior(self, answers: Answers, sat: Matrix) -> tuple[Matrix, Vector]:
         """On a grid fine enough for the student with most answers. `sat` is each one's chance of each form."""
         nodes = irt.grid(2 * self._forms.sharpness * np.bincount(answers.student, minlength=1).max())
-        P, weights = irt.curves(self._items, nodes), sat @ self._forms.weights(nodes)
-        return irt.e_step(*right_and_wrong(answers), P, weights)[0], nodes
+        R, W = self._marks if answers is self._answers else right_and_wrong(answers)
+        return irt.e_step(R, W, irt.curves(self._items, nodes), sat @ self._forms.weights(nodes))[0], nodes
 
     def _students(self, answers: Answers, ids: pd.Index, sat: Matrix) -> pd.DataFrame:
         ability, variance = irt.posterior_abilities(*self._posterior(answers, sat))
