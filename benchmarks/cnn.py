@@ -6,6 +6,7 @@ and fused Adam. Both sides start from raw pixels and use the same rates.
 
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
+from functools import partial
 from math import ceil
 from unittest.mock import patch
 
@@ -80,10 +81,8 @@ def cases() -> Iterator[Case]:
 
 def switches() -> Iterator[tuple[str, str, Callable, Callable]]:
     """Turned off, a batch stays whole and BLAS has the cores. It takes two idle cores to see the difference."""
-    part = load_images().train.sample(20_000)
-    yield (
-        "halves.py",
-        "20,000 of MNIST, the default network",
-        lambda: CNN(epochs=1, random_state=0).fit(*part),
-        lambda: patch.object(CNN, "_threads", nullcontext),
-    )
+    part = load_images().train.sample(10_000)
+    off = partial(patch.object, CNN, "_threads", nullcontext)
+    yield "halves.py", "10,000 of MNIST", partial(CNN(epochs=1, random_state=0).fit, *part), off
+    colour = partial(CNN(epochs=1, batch_size=128, random_state=0).fit, *in_colour(part))
+    yield "halves.py", "10,000 colour images, batches of 128", colour, off

@@ -40,12 +40,12 @@ Call = Callable[[], Any]
 def responses(model: Any, students: int) -> Call:
     cohort = simulate_class(students, 1774, answered=0.07, quiz_size=20, quiz_effect=0.8)
     train, valid, _ = split_answers(cohort.answers, (0.1, 0))
-    return lambda: model.fit(*train).predict(valid.X)
+    return lambda: (model.fit(*train).predict(valid.X), getattr(model, "questions_", None))
 
 
 def full_eedi(students: int) -> Call:
     cohort = simulate_class(students, 27_600, answered=135 / 27_600)
-    return partial(IRT().fit, cohort.X, cohort.y)
+    return lambda: IRT().fit(cohort.X, cohort.y).questions_
 
 
 def svm(rows: int) -> Call:

@@ -30,7 +30,11 @@ def objections(source: Path, build: Path) -> list[str]:
         return ["has other parameters than those under `lesson` in its metadata: to change a default, change both"]
     found = [
         f"says {what}: {output.metadata.workbook[mark]}"
-        for mark, what in {"failed": "what does not hold", "differs": "that a run differs"}.items()
+        for mark, what in {
+            "failed": "what does not hold",
+            "differs": "that a run differs",
+            "warned": "a warning",
+        }.items()
         for output in notebooks.marked(done, mark)
     ]
     if any(output.get("name") == "stderr" for cell in done.cells for output in cell.get("outputs", [])):

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from helpers.data.answers import AnswerSet
 from helpers.display import output, saved
+from helpers.display.cautions import say_warnings_in_prose
 from helpers.display.loaded import restart_note
 from helpers.display.origin import Origin
 from helpers.display.session import Session
@@ -43,6 +44,7 @@ class Lesson:
         self._session = Session(Run(origin.mark, bool(quick), {}, lesson=name, dataset=self.dataset))
         self.folder = self._session.folder
         plt.rcParams.update(STYLE)
+        say_warnings_in_prose()
         for banner in filter(None, [origin.banner(), quick and QUICK]):
             output.show(str(banner), banner=True)
 

@@ -1,6 +1,7 @@
 """The one place where sweeps, seeds and folds are shared out: to this machine's cores or a Dask cluster."""
 
 import sys
+import warnings
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from functools import cache
@@ -23,10 +24,10 @@ def _thread_pools(modules_loaded: int) -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _on_one_thread(work: Callable[[Any], Result], task: Any) -> Result:
+def _on_one_thread(work: Callable[[Any], Result], task: Any) -> tuple[Result, list[Any]]:
     """Sums split over threads round differently, and a task must give one result wherever it runs."""
-    with _thread_pools(len(sys.modules)).limit(limits=1):
-        return work(task)
+    with _thread_pools(len(sys.modules)).limit(limits=1), warnings.catch_warnings(record=True) as caught:
+        return work(task), [warning.message for warning in caught]
 
 
 def parallel_map(work: Callable[[Task], Result], tasks: Iterable[Task], label: str = "fits") -> list[Result]:
@@ -41,4 +42,7 @@ def parallel_map(work: Callable[[Task], Result], tasks: Iterable[Task], label: s
             stack.enter_context(joblib.parallel_config("dask", client=stack.enter_context(connect(order.cluster))))
             jobs = -1
         calls = (joblib.delayed(_on_one_thread)(work, task) for task in tasks)
-        return list(progress(joblib.Parallel(jobs, batch_size=1, return_as="generator")(calls), label, len(tasks)))
+        done = list(progress(joblib.Parallel(jobs, batch_size=1, return_as="generator")(calls), label, len(tasks)))
+    for message in (message for _, messages in done for message in messages):  # another process could only print it
+        warnings.warn(message, stacklevel=2)
+    return [result for result, _ in done]

@@ -5,9 +5,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
-from helpers.models import Index, Vector
+from helpers.models import Index, Vector, require
 from helpers.models.response import Answers, ResponseModel
-from helpers.models.validation import require_choice
 
 
 class MeanBaseline(ResponseModel):
@@ -18,7 +17,7 @@ class MeanBaseline(ResponseModel):
 
     def _group(self, student: Index, question: Index) -> Index:
         groups = {"question": question, "student": student, "all": np.zeros_like(student)}
-        require_choice("by", self.by, tuple(groups))
+        require.choice("by", self.by, tuple(groups))
         return groups[self.by]
 
     def _fit(self, answers: Answers) -> None:
@@ -32,4 +31,6 @@ class MeanBaseline(ResponseModel):
 def penalised_rasch(C: float = 1.0) -> Pipeline:
     """Logistic regression on one-hot students and questions: the Rasch model, with a penalty of ‖weights‖²/2C."""
     return make_pipeline(OneHotEncoder(handle_unknown="ignore"), LogisticRegression(C=C, tol=1e-7, max_iter=2000))
+
+
 #

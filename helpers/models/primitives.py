@@ -62,10 +62,3 @@ def submatrix(A: Matrix, rows: Index, columns: Index) -> Matrix:
         for b in range(len(columns)):
             block[a, b] = row[np.uintp(columns[b])]  # unsigned, to skip the test for a negative index
     return block
-
-
-@compiled
-def subtract_rows(target: Vector, scales: Vector, A: Matrix, rows: Index) -> None:
-    """target −= scales @ A[rows], reading only the rows whose scale is not 0."""
-    for a in np.flatnonzero(scales):
-        subtract(target, scales[a], A[rows[a]])

@@ -15,6 +15,10 @@ from helpers.models import Index, Matrix, Vector
 UNSEEN = -1  # so `np.append(values, prior)[index]` gives an unseen id the prior
 
 
+class UnlinkedGroups(UserWarning):
+    """The students form groups with no question in common."""
+
+
 @dataclass(frozen=True)
 class Answers:
     """Answer n is `correct[n]`, by student number `student[n]` to question number `question[n]`."""

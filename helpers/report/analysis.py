@@ -22,6 +22,7 @@ from helpers.evaluation.class_report_flags import (
     stronger_side,
 )
 from helpers.models.irt import IRT
+from helpers.models.response import UnlinkedGroups
 
 LIMITS = Limits(file_bytes=100_000_000, cells=15_000_000, students=50_000, questions=5_000, answers=3_000_000)
 FEWEST_QUESTIONS = 4  # a student, for a model
@@ -95,8 +96,7 @@ def analyse(quiz: Quiz) -> ClassReport:
 
 
 def _fit(kind: str, answers: pd.DataFrame) -> IRT:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", message=".*in common")  # the report says so itself
+    with warnings.catch_warnings(action="ignore", category=UnlinkedGroups):  # the report says so itself
         return IRT(kind).fit(answers[["student", "question"]], answers["correct"])
 
 

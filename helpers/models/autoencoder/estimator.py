@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_random_state
 
-from helpers.models import Index, Vector, memory, progress, validation as check
+from helpers.models import Index, Vector, progress, require
 from helpers.models.autoencoder import algorithm, blocks, extras
 from helpers.models.response import Answers, ResponseModel, zeros_and_ones
 
@@ -17,11 +17,11 @@ class _Estimator(ResponseModel):
         """Y, if there is room: training holds about six copies of the weights, and eight of a batch."""
         Y = blocks.SparseRows((answers if self.by == "user" else answers.transposed()).mean())
         batch = min(max(self.batch_size, 256), Y.shape[0]) * Y.shape[1]
-        memory.require_memory(4 * (6 * weights + 8 * batch), "This autoencoder", "Lower k or batch_size.")
+        require.memory(4 * (6 * weights + 8 * batch), "This autoencoder", "Lower k or batch_size.")
         return Y[np.arange(Y.shape[0])] if Y.shape[0] * Y.shape[1] < 10**7 else Y  # filled once, 1.5× as fast
 
     def _train(self, Y: Any, given: dict, new: Any, learn: Any, read: Any) -> None:
-        check.require_number("learning_rate", self.learning_rate)
+        require.positive("learning_rate", self.learning_rate)
         net = new(Y, self.get_params(deep=False) | given, check_random_state(self.random_state))
         net.rates = progress.progress(net.rates, type(self).__name__)
         self.readout_, self.epoch_, history = algorithm.train_autoencoder(net, Y, learn, read)
@@ -55,13 +55,13 @@ class Autoencoder(_Estimator):
     def fit(self, X: Any, y: Any, validation: tuple[Any, Any] | None = None) -> Self:
         """`validation` is scored in `history_` after each epoch, and `patience` stops on it."""
         for name in ("k", "depth", "batch_size", "epochs") + ("patience",) * (self.patience is not None):
-            check.require_count(name, getattr(self, name))
-        check.require_share("dropout", self.dropout)
-        check.require_number("penalty", self.penalty, zero=True)
-        check.require_choice("by", self.by, ("user", "item"))
-        check.require_choice("optimizer", self.optimizer, ("sgd", "adam"))
-        if self.refeed not in (True, False) or self.irt not in (True, False):
-            raise ValueError(f"refeed and irt must be True or False, not {self.refeed!r} and {self.irt!r}.")
+            require.count(name, getattr(self, name))
+        require.share("dropout", self.dropout)
+        require.positive("penalty", self.penalty, zero=True)
+        require.choice("by", self.by, ("user", "item"))
+        require.choice("optimizer", self.optimizer, ("sgd", "adam"))
+        require.choice("refeed", self.refeed, (True, False))
+        require.choice("irt", self.irt, (True, False))
         if self.patience and validation is None:
             raise ValueError("patience needs answers to stop on: call fit(X, y, validation=(X_valid, y_valid)).")
         answers, valid, width = self._learn_ids(X, y), None, self.k * 2**self.depth
@@ -92,10 +92,10 @@ class DenoisingAutoencoder(_Estimator):
 
     def _fit(self, answers: Answers) -> None:
         for name in ("k", "batch_size") + ("epochs",) * (self.epochs != "auto"):
-            check.require_count(name, getattr(self, name))
-        check.require_count("quizzes", self.quizzes, least=0)
-        check.require_number("hide", self.hide)
-        check.require_share("hide", self.hide)
+            require.count(name, getattr(self, name))
+        require.count("quizzes", self.quizzes, least=0)
+        require.positive("hide", self.hide)
+        require.share("hide", self.hide)
         Y = self._matrix(answers, weights=sum(answers.shape) * (3 * self.k + min(self.quizzes, answers.shape[1])))
         places = extras.quiz_places(answers, self.quizzes) if self.quizzes else np.zeros((Y.shape[0], 0))
         self._train(Y, {"places": places}, algorithm.new_denoiser, algorithm.learn_to_denoise, algorithm.denoise)

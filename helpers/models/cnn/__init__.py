@@ -1,3 +1,1 @@
 from helpers.models.cnn.estimator import CNN
-
-__all__ = ["CNN"]

@@ -11,10 +11,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, check_random_state, check_X_y
 
+from helpers.models import require
 from helpers.models.cnn import algorithm, augment, calibration, halves
-from helpers.models.memory import require_memory
 from helpers.models.progress import progress
-from helpers.models.validation import require_choice, require_count, require_number, require_share
 
 
 class Diverged(ValueError):
@@ -37,12 +36,12 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, validation: tuple | None = None) -> Self:
         """Learn from images in any pixel range. `validation` is only scored, at the end of each epoch."""
-        require_count("epochs", 1 if self.epochs == "auto" else self.epochs)
-        require_count("hidden", self.hidden, least=0)
-        require_count("batch_size", self.batch_size)
-        require_number("learning_rate", self.learning_rate)
-        require_share("smoothing", self.smoothing)
-        require_choice("optimizer", self.optimizer, ("adam", "sgd"))
+        require.count("epochs", 1 if self.epochs == "auto" else self.epochs)
+        require.count("hidden", self.hidden, least=0)
+        require.count("batch_size", self.batch_size)
+        require.positive("learning_rate", self.learning_rate)
+        require.share("smoothing", self.smoothing)
+        require.choice("optimizer", self.optimizer, ("adam", "sgd"))
         X, y = check_X_y(X, y, allow_nd=True, ensure_2d=False, estimator=self)
         if X.ndim not in (3, 4) or 0 in X.shape:
             raise ValueError(f"X must be (images, height, width[, channels]), not {X.shape}. Reshape your data.")
@@ -130,14 +129,13 @@ class CNN(ImageClassifier):
         if not (isinstance(filters, tuple | list) and filters):
             raise ValueError(f"filters must be a count for each layer, such as (16, 32), not {filters!r}.")
         for count in filters:
-            require_count("Each of filters", count)
-        require_count("kernel_size", size)
-        if self.augment not in (True, False):
-            raise ValueError(f"augment must be True or False, not {self.augment!r}.")
+            require.count("Each of filters", count)
+        require.count("kernel_size", size)
+        require.choice("augment", self.augment, (True, False))
         shapes, margin = algorithm.plan_layers(image, filters, size, units)
         if 0 in shapes[len(filters)]:
             raise ValueError(f"Images of {image[0]} × {image[1]} are too small: each entry in filters halves them.")
         maps = self.batch_size * prod(image[:2]) * (size * image[2] + (size + 2) * max(filters))
         remedy = "Shrink the images, or lower batch_size, filters or hidden."
-        require_memory(4 * (8 * sum(map(prod, shapes)) + maps), f"A network for images of shape {image}", remedy)
+        require.memory(4 * (8 * sum(map(prod, shapes)) + maps), f"A network for images of shape {image}", remedy)
         return shapes, margin

@@ -1,3 +1,1 @@
 from helpers.models.gp.estimator import TERMS, ResponseGP
-
-__all__ = ["TERMS", "ResponseGP"]

@@ -1,23 +1,19 @@
 """The `ResponseGP` estimator."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from helpers.models import Index, Matrix, Vector
+from helpers.models import Index, Matrix, Vector, require
 from helpers.models.audience import quiz_directions
 from helpers.models.gp.algorithm import belief_at, closeness, combine, propagate, surprise
 from helpers.models.gp.kept import KeptTerm
 from helpers.models.gp.priors import learn_guessing, learn_scales, subject_kernel, support
-from helpers.models.memory import require_memory
 from helpers.models.progress import progress
 from helpers.models.response import UNSEEN, Answers, ResponseModel, look_up, zeros_and_ones
-from helpers.models.validation import require_choice, require_count, require_number
 
 TERMS = ("guessing", "slopes", "quizzes", "spread")
 MOST_WORK, _ROOM = 2e12, 2**28  # Σ (a student's answers)³, for about a minute a sweep; and bytes for kept blocks
@@ -33,9 +29,9 @@ class ResponseGP(ResponseModel):
 
     def _fit(self, answers: Answers) -> None:
         for term in self.terms:
-            require_choice("terms", term, TERMS)
-        require_number("tol", self.tol)
-        require_count("max_iter", self.max_iter)
+            require.choice("terms", term, TERMS)
+        require.positive("tol", self.tol)
+        require.count("max_iter", self.max_iter)
         i, j, y = answers.student, answers.question, answers.correct
         plain = [(i, 0.6), (j, 0.3), (j, 0.05)][: 3 if "slopes" in self.terms else 2]
         self._terms = [KeptTerm(owner, 0 * j, np.ones((1, 1, 1)), [v]) for owner, v in plain]
@@ -49,10 +45,9 @@ class ResponseGP(ResponseModel):
                 v = np.full(len(found), 0.1 / len(found))
                 self._terms[:2] = KeptTerm(i, j, stack[:-1], [0.6, *3 * v]), KeptTerm(0 * j, j, stack, [0.1, *v, 0.3])
                 names[:1] = [f"{of}: {name}" for of in ("ability", "difficulty") for name in ("overall", *found)]
-        if not self._propagate(y, self.max_iter):
-            left = np.ptp(np.append(np.log(2), self.history_)[-3:]) / 2
-            message = f"ResponseGP stopped at max_iter={self.max_iter}, with its loss still moving by {left:.2g}."
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        settled = self._propagate(y, self.max_iter)
+        left = np.ptp(np.append(np.log(2), self.history_)[-3:]) / 2
+        require.converged(settled, f"At max_iter={self.max_iter}, ResponseGP was still moving by {left:.2g}.")
         scales = np.sqrt(np.concatenate([term.v[-1] for term in self._terms]))
         self.scales_ = pd.Series(scales, names + ["slope"] * ("slopes" in self.terms), name="standard deviation")
 
@@ -62,7 +57,7 @@ class ResponseGP(ResponseModel):
         if n > 8000 or work > MOST_WORK:
             limits = f"8,000 questions, and students whose answer counts, cubed, sum to {MOST_WORK:g}"
             raise ValueError(f"ResponseGP takes up to {limits}; here they are {n:,} and {work:.1g}. Use IRT.")
-        require_memory(72 * n**2 + 250 * len(answers.correct) + min(20 * work, _ROOM), "This ResponseGP", "Use IRT.")
+        require.memory(72 * n**2 + 250 * len(answers.correct) + min(20 * work, _ROOM), "This ResponseGP", "Use IRT.")
         if "quizzes" in self.terms:
             self.directions_ = quiz_directions(answers.transposed().total(1.0).sign())
             found = {f"quiz, sharpness {s}": closeness(self.directions_, s) for s in (1, 3, 10)}

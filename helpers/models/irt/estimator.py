@@ -1,6 +1,5 @@
 """The estimators. `IRT`'s tables, with their standard errors and fit statistics, wait until they are asked for."""
 
-import warnings
 from functools import cached_property
 from typing import Any, Self
 
@@ -8,19 +7,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import expit
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from helpers.models import Index, Matrix, Vector
+from helpers.models import Index, Matrix, Vector, require
 from helpers.models.irt import algorithm as irt
 from helpers.models.irt.errors import compiled_average, covariances
 from helpers.models.irt.forms import Forms, linked_groups
 from helpers.models.irt.marks import right_and_wrong
 from helpers.models.irt.prior import Learner
-from helpers.models.memory import require_memory
 from helpers.models.progress import progress
 from helpers.models.response import UNSEEN, Answers, ResponseModel, id_columns, look_up, number, zeros_and_ones
-from helpers.models.validation import require_choice, require_count, require_number
 
 
 def _table(who: Index, correct: Vector, ids: pd.Index, **estimates: Vector) -> pd.DataFrame:
@@ -41,24 +37,21 @@ class IRT(ResponseModel):
         self.model, self.prior, self.tol, self.max_iter = model, prior, tol, max_iter
 
     def _fit(self, answers: Answers) -> None:
-        require_choice("model", self.model, ("1pl", "2pl", "3pl"))
-        if self.prior not in ("auto", None):
-            raise ValueError(f'prior must be "auto" or None, not {self.prior!r}.')
-        require_number("tol", self.tol)
-        require_count("max_iter", self.max_iter)
+        require.choice("model", self.model, ("1pl", "2pl", "3pl"))
+        require.choice("prior", self.prior, ("auto", None))
+        require.positive("tol", self.tol)
+        require.count("max_iter", self.max_iter)
         self.__dict__ = {name: value for name, value in vars(self).items() if name not in ("questions_", "students_")}
         self._answers, self._group, given = answers, linked_groups(answers), np.bincount(answers.student)
         self._forms = forms = Forms(answers, self._group)
         nodes = irt.grid(forms.sharpness * (given @ given) / given.sum())
         size = 40 * len(answers.correct) + 8 * len(nodes) * (6 * answers.shape[0] + 20 * answers.shape[1])
-        require_memory(size, f"IRT on {len(answers.correct):,} answers", "Fit a sample of the students.")
+        require.memory(size, f"IRT on {len(answers.correct):,} answers", "Fit a sample of the students.")
 
         self._learner = learner = Learner(irt.typical_prior(self.model, nodes, not self.prior), forms)
         self._marks, rounds = right_and_wrong(answers), progress(range(self.max_iter), "IRT")
         items, history, moved = irt.em(*self._marks, learner.prior, rounds, self.tol, learner.adapt)
-        if moved >= self.tol:
-            message = f"IRT stopped at max_iter={self.max_iter}, with a parameter still moving by {moved:.2g}."
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        require.converged(moved < self.tol, f"At max_iter={self.max_iter}, IRT was still moving by {moved:.2g}.")
         self._items, self.form_means_, self.n_groups_ = items, forms.levels, int(self._group.max()) + 1
         self.items_ = np.column_stack([items, np.full(len(items), -np.inf)])[:, :3]
         self.history_ = pd.DataFrame({"log_likelihood": history}, pd.RangeIndex(len(history), name="round"))
@@ -164,8 +157,8 @@ class Rasch(ResponseModel):
     def fit(self, X: Any, y: ArrayLike, validation: tuple[Any, ArrayLike] | None = None) -> Self:
         """`history_` holds the log-likelihood an answer, on these answers and on `validation` = (X, y)."""
         plain = self.learning_rate is not None or self.iterations is not None
-        require_number("learning_rate", rate := 1e-4 if self.learning_rate is None else self.learning_rate)
-        require_count("iterations", steps := 1500 if self.iterations is None else self.iterations)
+        require.positive("learning_rate", rate := 1e-4 if self.learning_rate is None else self.learning_rate)
+        require.count("iterations", steps := 1500 if self.iterations is None else self.iterations)
         rate, steps, every = (rate, steps, -(-steps // 100)) if plain else (0, 20_000, 100)
         linked_groups(answers := self._learn_ids(X, y))
         rows = {"training": (answers.student.astype(int), answers.question.astype(int), answers.correct)}
@@ -180,11 +173,8 @@ class Rasch(ResponseModel):
         history = {name: [irt.log_likelihood(*x, *r) / len(r[2]) for x in kept.values()] for name, r in rows.items()}
         self.history_ = pd.DataFrame(history, pd.Index(list(kept), name="iteration"))
         gains = np.diff(history["training"], prepend=np.log(0.5))
-        if plain and gains.min() < -1e-9:
-            message = "The likelihood fell: learning_rate is too large for these answers."
-            warnings.warn(message, ConvergenceWarning, stacklevel=2)
-        if not plain and step == steps:
-            warnings.warn(f"Rasch stopped with ℓ still moving by {gains[-1]:.2g}.", ConvergenceWarning, stacklevel=2)
+        require.converged(not plain or gains.min() >= -1e-9, "The likelihood fell: learning_rate is too large.")
+        require.converged(plain or step < steps, f"Rasch stopped with ℓ still moving by {gains[-1]:.2g}.")
         return self
 
     def _probability(self, student: Index, question: Index) -> Vector:

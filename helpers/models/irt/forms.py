@@ -10,7 +10,7 @@ from scipy.special import entr, softmax
 from helpers.models import Index, Matrix, Vector
 from helpers.models.irt.algorithm import information
 from helpers.models.irt.marks import right_and_wrong
-from helpers.models.response import Answers
+from helpers.models.response import Answers, UnlinkedGroups
 
 _MOST = 10  # forms. With more, as when each student sits a few of many quizzes, the students are one group
 _FEWEST = 5  # students on a form
@@ -25,7 +25,7 @@ def linked_groups(answers: Answers) -> Index:
     count, group = connected_components(edges, directed=False)
     if count > 1:
         message = f"The students form {count} groups with no question in common."
-        warnings.warn(f"{message} Abilities and difficulties cannot be compared between groups.", stacklevel=4)
+        warnings.warn(f"{message} Abilities and difficulties cannot be compared between them.", UnlinkedGroups, 4)
     return group[:students]
 
 

@@ -1,3 +1,1 @@
 from helpers.models.knn.estimator import KNN
-
-__all__ = ["KNN"]

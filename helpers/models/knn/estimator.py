@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from helpers.models import Index, Matrix, Vector
+from helpers.models import Index, Matrix, Vector, require
 from helpers.models.knn.blocks import fill_in_blocks
 from helpers.models.response import UNSEEN, Answers, ResponseModel
-from helpers.models.validation import require_choice, require_count
 
 
 class KNN(ResponseModel):
@@ -18,8 +17,8 @@ class KNN(ResponseModel):
         self.k, self.by = k, by
 
     def _fit(self, answers: Answers) -> None:
-        require_count("k", self.k)
-        require_choice("by", self.by, ("user", "item"))
+        require.count("k", self.k)
+        require.choice("by", self.by, ("user", "item"))
         self.marks_ = marks = (answers if self.by == "user" else answers.transposed()).mean()
         self.means_ = np.append(marks.sum(axis=0) / np.bincount(marks.indices), marks.data.mean())
 
@@ -31,7 +30,7 @@ class KNN(ResponseModel):
         if len(ks) == 0:
             raise ValueError("ks is empty: give at least one k.")
         for k in ks:
-            require_count("k", k)
+            require.count("k", k)
         return self._for_each(*self._numbers(X), ks)
 
     def _for_each(self, student: Index, question: Index, ks: Sequence[int]) -> Matrix:

@@ -1,17 +1,13 @@
 """`Lasso` and `lasso_path`: validate, centre, solve, and say if the gap was not closed."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.exceptions import ConvergenceWarning
 
-from helpers.models import Matrix, Vector
+from helpers.models import Matrix, Vector, require
 from helpers.models.lasso.algorithm import linear_prediction
 from helpers.models.lasso.working_set import path_on_working_set
-from helpers.models.memory import require_memory
-from helpers.models.validation import query_array, require_count, require_finite, require_number, training_arrays
 
 
 class Lasso(RegressorMixin, BaseEstimator):
@@ -25,7 +21,7 @@ class Lasso(RegressorMixin, BaseEstimator):
     @np.errstate(invalid="ignore", over="ignore")  # the solver refuses such an X by name
     def fit(self, X: Any, y: Any) -> "Lasso":
         """Find the weights `coef_` and the unpenalised `intercept_`."""
-        require_number("alpha", self.alpha, zero=True)
+        require.positive("alpha", self.alpha, zero=True)
         X, mean, y, y_mean = self._centred(X, y)
         (self.coef_,), (gaps,) = self._solve(X, mean, y, np.array([self.alpha], float))
         self.history_, self.n_iter_, self.dual_gap_ = np.array(gaps), len(gaps), float(gaps[-1] if gaps else 0)
@@ -33,17 +29,16 @@ class Lasso(RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> Vector:
-        return linear_prediction(query_array(self, X), self.coef_, self.intercept_)
+        return linear_prediction(require.query_array(self, X), self.coef_, self.intercept_)
 
     def _centred(self, X: Any, y: Any) -> tuple[Matrix, Vector, Vector, float]:
         """X and the means to take off it; y with its mean taken off, and that mean."""
-        require_number("tol", self.tol, zero=True)
-        require_count("max_iter", self.max_iter)
-        if not isinstance(self.fit_intercept, (bool, np.bool_)):
-            raise ValueError(f"fit_intercept must be True or False, not {self.fit_intercept!r}.")
-        X, y = training_arrays(self, X, y, numeric=True)
+        require.positive("tol", self.tol, zero=True)
+        require.count("max_iter", self.max_iter)
+        require.choice("fit_intercept", self.fit_intercept, (True, False))
+        X, y = require.training_arrays(self, X, y, numeric=True)
         X, y = X if X.flags.forc else X.copy(), y.astype(np.float64)
-        require_finite("y", y @ y)
+        require.finite("y", y @ y)
         if not self.fit_intercept:
             return X, np.zeros(X.shape[1]), y, 0.0
         y_mean = y[0] + (y - y[0]).sum() / len(y)  # exact for a constant y
@@ -52,7 +47,7 @@ class Lasso(RegressorMixin, BaseEstimator):
     def _solve(self, X: Matrix, mean: Vector, y: Vector, alphas: Vector) -> tuple[Matrix, list]:
         """For each α, a row of weights and the gap after each sweep."""
         if alphas[-1] == 0:  # least squares has a formula
-            require_finite("X", np.vdot(X, X))
+            require.finite("X", np.vdot(X, X))
             w, positive = np.linalg.lstsq(X - mean, y)[0], alphas[alphas > 0]
             W, histories = self._solve(X, mean, y, positive) if len(positive) else (np.empty((0, len(w))), [])
             return np.vstack([W, *[w] * (len(alphas) - len(W))]), histories + [[]] * (len(alphas) - len(W))
@@ -61,10 +56,9 @@ class Lasso(RegressorMixin, BaseEstimator):
             spreads = np.sqrt(np.square(X - mean).mean(axis=0))
             alphas = np.fmax(alphas, least * spreads[np.ptp(X, axis=0) > 0].min(initial=spreads.max()))
         W, reports = path_on_working_set(X, mean, y, alphas, (float(self.tol), int(self.max_iter)))
-        if unfinished := [(gaps[-1], allowed) for gaps, allowed in reports if gaps[-1] > allowed]:
-            gap = "{:.3g} (asked for: {:.3g})".format(*max(unfinished))
-            text = f"The Lasso stopped after {self.max_iter:,} sweeps with a duality gap of {gap}."
-            warnings.warn(f"{text} Raise max_iter, tol or alpha.", ConvergenceWarning, stacklevel=4)
+        gap, allowed = max((gaps[-1] * (gaps[-1] > allowed), allowed) for gaps, allowed in reports)
+        stop = f"stopped after {self.max_iter:,} sweeps with a duality gap of {gap:.3g} (asked for: {allowed:.3g})"
+        require.converged(gap == 0, f"The Lasso {stop}. Raise max_iter, tol or alpha.")
         return W, [gaps for gaps, _ in reports]
 
 
@@ -79,13 +73,13 @@ def lasso_path(
     model = Lasso(0, fit_intercept=fit_intercept, **stop)
     X, mean, y, _ = model._centred(X, y)
     if np.ndim(alphas) == 0:
-        require_count("alphas, unless it is a list,", count := 100 if alphas is None else alphas)
-        require_number("eps", eps)
-        require_finite("X", largest := np.abs(y @ X).max() / len(y))
+        require.count("alphas, unless it is a list,", count := 100 if alphas is None else alphas)
+        require.positive("eps", eps)
+        require.finite("X", largest := np.abs(y @ X).max() / len(y))
         alphas = max(largest, 1e-15) * eps ** (np.arange(count) / max(count - 1, 1))
     alphas = np.asarray(alphas, float)
     if alphas.ndim != 1 or not alphas.size or not (alphas.min() >= 0 and alphas.max() < np.inf):
         raise ValueError("alphas must be a list of one or more finite numbers, each 0 or more.")
-    require_memory(24 * len(alphas) * X.shape[1], f"A path of {len(alphas):,} values", "Ask for fewer alphas.")
+    require.memory(24 * len(alphas) * X.shape[1], f"A path of {len(alphas):,} values", "Ask for fewer alphas.")
     W, histories = model._solve(X, mean, y, alphas := -np.sort(-alphas))
     return alphas, W.T, np.array([gaps[-1] if gaps else 0.0 for gaps in histories])

@@ -5,13 +5,11 @@ Turned off, a path on 500 rows and 5,000 columns takes over 4 times as long.
 
 import numpy as np
 
-from helpers.models import Matrix, Vector
+from helpers.models import Matrix, Vector, require
 from helpers.models.lasso.algorithm import duality_gap, second_moments
 from helpers.models.lasso.leaps import leaping_path
-from helpers.models.memory import require_memory
 from helpers.models.newton import empty_factor
 from helpers.models.progress import progress
-from helpers.models.validation import require_finite
 
 _FEW = 150  # with this many columns, all of G costs no more than choosing among them
 _FIRST = 40  # columns brought in at a time, or half as many as have weights if that is more
@@ -19,9 +17,9 @@ _AHEAD = 12  # values of α solved between checks, since one matrix product chec
 
 
 def _on_all_columns(X: Matrix, mean: Vector, y: Vector, alphas: Vector, stop: tuple) -> tuple[Matrix, list]:
-    require_memory(24 * len(mean) ** 2, f"A Lasso with {len(mean):,} columns in play", "Raise alpha.")
+    require.memory(24 * len(mean) ** 2, f"A Lasso with {len(mean):,} columns in play", "Raise alpha.")
     G, c, yy = second_moments(X, y)
-    require_finite("X", G.trace())
+    require.finite("X", G.trace())
     G -= mean[:, None] * mean  # centring G saves a copy of X
     if (mean**2 > 1e4 * G.diagonal()).any():  # but here it has lost four digits
         G, c, yy = second_moments(X - mean, y)
@@ -42,10 +40,10 @@ def path_on_working_set(X: Matrix, mean: Vector, y: Vector, alphas: Vector, stop
             return _on_all_columns(X, mean, y, alphas, stop)
         new = np.sort(new[np.argsort(-urge[new])[: max(_FIRST, np.count_nonzero(w) // 2)]])
         old, m = len(members), len(members) + len(new)
-        require_memory(8 * m * (n + 6 * m), f"A Lasso with {m:,} columns in play", "Raise alpha.")
+        require.memory(8 * m * (n + 6 * m), f"A Lasso with {m:,} columns in play", "Raise alpha.")
         np.subtract((X.take(new, 1) if X.flags.c_contiguous else X[:, new]).T, mean[new, None], out=Z[old:m])
         products = Z[old:m] @ Z[:m].T / n
-        require_finite("X", urge.sum() + products.sum())
+        require.finite("X", urge.sum() + products.sum())
         G, c = np.block([[G, products[:, :old].T], [products]]), Z[:m] @ y / n
         members, w = np.append(members, new), np.append(w, np.zeros(len(new)))
         factor = factor if m <= len(factor[0]) else empty_factor(min(p, 4 * m))

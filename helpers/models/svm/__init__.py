@@ -1,3 +1,1 @@
 from helpers.models.svm.estimator import SVM
-
-__all__ = ["SVM"]

@@ -1,6 +1,5 @@
 """The `SVM` estimator: validate, solve each pair of classes, store the support vectors."""
 
-import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
@@ -9,11 +8,9 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.multiclass import check_classification_targets
 
-from helpers.models import Matrix, Vector, validation as check
-from helpers.models.memory import require_memory
+from helpers.models import Matrix, Vector, require
 from helpers.models.progress import progress
 from helpers.models.svm.algorithm import at_zero, decide, linear_kernel, poly_kernel, rbf_kernel
 from helpers.models.svm.leaps import Effort, compiled_gap, compiled_intercept, smo_with_leaps
@@ -41,7 +38,7 @@ class SVM(ClassifierMixin, BaseEstimator):
         """Find the widest margin between each pair of classes."""
         self.__dict__ = {name: value for name, value in vars(self).items() if not name.endswith("_")}
         self._check_settings()
-        X, y = check.training_arrays(self, X, y, numeric=False)
+        X, y = require.training_arrays(self, X, y, numeric=False)
         if y.dtype.kind not in "iubU":
             check_classification_targets(y)
         order = y.argsort(kind="stable")  # each class becomes one run of rows
@@ -49,7 +46,7 @@ class SVM(ClassifierMixin, BaseEstimator):
         if (k := len(starts) - 1) < 2:
             raise ValueError(f"y holds only one class ({y[0]}); an SVM needs two or more.")
         remedy = "Check that y holds classes, not measurements or ids."
-        require_memory(8 * len(y) * k + 500 * k**2, f"An SVM for each pair of {k:,} classes", remedy)
+        require.memory(8 * len(y) * k + 500 * k**2, f"An SVM for each pair of {k:,} classes", remedy)
         size = self._choose_kernel(points := X.take(order, 0))
 
         pairs, members = list(combinations(range(k), 2)), [np.arange(*run) for run in pairwise(starts)]
@@ -76,7 +73,7 @@ class SVM(ClassifierMixin, BaseEstimator):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """With two classes, a value that is positive for the second. With more, a column a class, or a pair."""
-        X = check.query_array(self, X)
+        X = require.query_array(self, X)
         if len(self.classes_) == 2 or self.decision_function_shape == "ovo":
             return np.concatenate([f[:, 0] if len(self.classes_) == 2 else f for f in self._decisions(X)])
         tallies = map(self._votes, self._decisions(X))  # a lead within ±⅓ orders equal votes, and overturns none
@@ -84,24 +81,24 @@ class SVM(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         """The class with the most votes; of equals, the first."""
-        blocks, two = self._decisions(check.query_array(self, X)), len(self.classes_) == 2
+        blocks, two = self._decisions(require.query_array(self, X)), len(self.classes_) == 2
         winners = [1 * (f[:, 0] >= 0) if two else self._votes(f)[0].argmax(axis=1) for f in blocks]
         return self.classes_[np.concatenate(winners)]
 
     def _check_settings(self) -> None:
-        check.require_choice("kernel", self.kernel, ("linear", "rbf", "poly"))
-        check.require_choice("solver", self.solver, ("smo", "cvxopt"))
-        check.require_choice("decision_function_shape", self.decision_function_shape, ("ovr", "ovo"))
+        require.choice("kernel", self.kernel, ("linear", "rbf", "poly"))
+        require.choice("solver", self.solver, ("smo", "cvxopt"))
+        require.choice("decision_function_shape", self.decision_function_shape, ("ovr", "ovo"))
         if not (isinstance(self.gamma, str) and self.gamma in ("scale", "auto")):
-            check.require_number("gamma, unless 'scale' or 'auto',", self.gamma)
+            require.positive("gamma, unless 'scale' or 'auto',", self.gamma)
         for name in "C", "coef0", "tol", "cache_size":
-            check.require_number(name, getattr(self, name), zero=name == "coef0", infinite=name == "C")
-        check.require_count("degree", self.degree)
-        check.require_count("max_iter", self.max_iter)
+            require.positive(name, getattr(self, name), zero=name == "coef0", infinite=name == "C")
+        require.count("degree", self.degree)
+        require.count("max_iter", self.max_iter)
 
     def _choose_kernel(self, X: Matrix) -> float:
         """Also centre X, where that only helps rounding. Returns the size of the terms that make a value of K."""
-        check.require_finite("X", np.vdot(X, X))
+        require.finite("X", np.vdot(X, X))
         mean, width = np.ones(len(X)) @ X / len(X), X.shape[1]
         self._centre = mean * (self.kernel != "poly")
         X -= self._centre
@@ -122,18 +119,18 @@ class SVM(ClassifierMixin, BaseEstimator):
         ceiling = np.inf if np.inf > self.C else 1e11 / (size if size and self.kernel != "rbf" else 1)
         dual, effort = at_zero(y, min(float(self.C), ceiling)), Effort(self.max_iter, ceiling)
         if self.solver == "cvxopt":
-            require_memory(100 * len(y) ** 2, f"CVXOPT on {len(y):,} rows", "Use solver='smo'.")
+            require.memory(100 * len(y) ** 2, f"CVXOPT on {len(y):,} rows", "Use solver='smo'.")
             effort.steps = settle_with_qp(K := self._kernel(X, X), y, float(self.C), dual, min(self.max_iter, 100))
             smo_with_leaps(K, dual, self.tol, effort)  # takes no step unless rounding stopped CVXOPT short
         else:
             if len(y) > 200 and size * self.C * len(y) ** 0.5 < 2**22 * self.tol and 1e-20 < np.vdot(X, X) < 1e20:
                 X = X.astype(np.float32)  # 1.6 times as fast on 3,000 × 500, and here r is off by under tol / 4
             room = min(len(y) ** 2, max(4 * len(y), int(self.cache_size * 2**20 / X.itemsize)))
-            require_memory(room * X.itemsize, "The kernel cache", "Lower cache_size.")
+            require.memory(room * X.itemsize, "The kernel cache", "Lower cache_size.")
             solve_in_parts(self._kernel, X, dual, self.tol, effort, np.empty(room, X.dtype))
-        if (gap := compiled_gap(dual)) >= self.tol:
-            stop = f"The SVM stopped after {effort.steps:,} steps with a gap of {gap:.3g} (tol={self.tol:g})."
-            warnings.warn(f"{stop} Scale the features, lower C or raise max_iter.", ConvergenceWarning, stacklevel=3)
+        gap = compiled_gap(dual)
+        stop = f"The SVM stopped after {effort.steps:,} steps with a gap of {gap:.3g} (tol={self.tol:g})."
+        require.converged(gap < self.tol, f"{stop} Scale the features, lower C or raise max_iter.")
         history = np.array([*effort.history, (effort.steps, gap)])
         return dual.u, compiled_intercept(dual), dual.u @ (y + dual.r) / 2, effort.steps, history
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from helpers.models import Index, Matrix, Vector
 from helpers.models.compiled import compiled
-from helpers.models.primitives import submatrix, subtract_rows
+from helpers.models.primitives import submatrix
 from helpers.models.progress import progress
 from helpers.models.svm.algorithm import Dual, decide, extremes, greatest, linear_kernel
 from helpers.models.svm.leaps import Effort, compiled_gap, restricted, smo_with_leaps
@@ -62,5 +62,6 @@ def solve_in_parts(kernel: Callable, X: Matrix, dual: Dual, tol: float, effort: 
             for left in range(0, n, 2048):  # in tiles that the processor's cache can hold
                 cache[spare, left : left + 2048] = kernel(X.take(missing, 0), X[left : left + 2048])
             smo_with_leaps(submatrix(cache, slots[rows], rows), part, aim, effort)
-            subtract_rows(r, part.u - u[rows], cache, slots[rows])
+            moved = part.u != u[rows]
+            r -= (part.u - u[rows])[moved].astype(X.dtype) @ cache[slots[rows[moved]]]
         u[rows] = part.u
