@@ -17,7 +17,7 @@ def switches() -> Iterator[tuple]:
     run = partial(ResponseGP().fit, *train)
     yield "kept.py", shape, run, partial(patch.object, KeptTerm, "between", Term.between)
     yield (
-        "primitives.py",
+        "kept.py",
         f"{shape}, the inverse",
         run,
         partial(patch.object, KeptTerm, "inv", staticmethod(np.linalg.inv)),

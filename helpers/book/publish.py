@@ -28,13 +28,10 @@ def objections(source: Path, build: Path) -> list[str]:
     lesson, parameters = notebook.metadata.get("lesson", {}), json.dumps(cells.parameters(notebook), default=str)
     if lesson.get("name") == source.stem[3:] and lesson["parameters"] != json.loads(parameters):
         return ["has other parameters than those under `lesson` in its metadata: to change a default, change both"]
+    marks = {"failed": "what does not hold", "differs": "that a run differs", "warned": "a warning"}
     found = [
         f"says {what}: {output.metadata.workbook[mark]}"
-        for mark, what in {
-            "failed": "what does not hold",
-            "differs": "that a run differs",
-            "warned": "a warning",
-        }.items()
+        for mark, what in marks.items()
         for output in notebooks.marked(done, mark)
     ]
     if any(output.get("name") == "stderr" for cell in done.cells for output in cell.get("outputs", [])):

@@ -20,7 +20,13 @@ MOVED = {  # a dotted name, or the start of one
     r"evaluation\.class_report": "report.analysis",
     r"book\.cli": "cli",
     r"models\.compiled\.(Vector|Matrix)": r"models.\1",
-    r"models\.compiled\.(dot|subtract)": r"models.primitives.\1",
+    r"models\.baseline": "evaluation.baselines",
+    r"models\.validation\.require_number": "models.require.positive",
+    r"models\.(?:validation|memory)\.require_(\w+)": r"models.require.\1",
+    r"models\.lasso\.descent\.soft_threshold": "models.lasso.algorithm.soft_threshold",
+    r"models\.irt\.rasch\.log_likelihood": "models.irt.algorithm.log_likelihood",
+    r"models\.gp\.ep\.(site|surprise)": r"models.gp.algorithm.\1",
+    r"models\.cnn\.classifier\.Diverged": "models.cnn.estimator.Diverged",
 }
 IMPORT = re.compile(
     r"^([ \t]*)(from +helpers\b[\w.]* +import *(?:\([^)]*\)|(?:\\\n|[^#;\n])*[\w*])|import +helpers\b[^#;\n]*\w)",

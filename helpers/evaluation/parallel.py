@@ -12,7 +12,7 @@ from threadpoolctl import ThreadpoolController
 
 from helpers.data.order import Order
 from helpers.evaluation.cluster import connect
-from helpers.models.progress import progress
+from helpers.models import progress
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -42,7 +42,7 @@ def parallel_map(work: Callable[[Task], Result], tasks: Iterable[Task], label: s
             stack.enter_context(joblib.parallel_config("dask", client=stack.enter_context(connect(order.cluster))))
             jobs = -1
         calls = (joblib.delayed(_on_one_thread)(work, task) for task in tasks)
-        done = list(progress(joblib.Parallel(jobs, batch_size=1, return_as="generator")(calls), label, len(tasks)))
+        done = list(progress.bar(joblib.Parallel(jobs, batch_size=1, return_as="generator")(calls), label, len(tasks)))
     for message in (message for _, messages in done for message in messages):  # another process could only print it
         warnings.warn(message, stacklevel=2)
     return [result for result, _ in done]

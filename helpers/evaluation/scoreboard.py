@@ -7,10 +7,10 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from helpers.data.answers import AnswerSet, Split
+from helpers.evaluation.baselines import MeanBaseline
 from helpers.evaluation.intervals import Estimate, bootstrap_mean
 from helpers.evaluation.responses import METRICS, gain, held_out, hits, out_of_fold
 from helpers.evaluation.results import KEY, SAME, gather, reported, verdict
-from helpers.models.baseline import MeanBaseline
 
 FLOOR = "Mean of all"
 

@@ -5,28 +5,22 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
-from helpers.models import Matrix
 
-RANK = 100
-
-
-def leading(matrix: Matrix | sparse.csr_array, rank: int) -> Matrix:
+def leading(matrix: np.ndarray | sparse.csr_array, rank: int) -> np.ndarray:
     """The rows of `matrix` in its `rank` strongest directions."""
     U, strengths, _ = randomized_svd(matrix, min(rank, *matrix.shape), n_iter=3, random_state=0)
     return U * strengths
 
 
-def audience(asked: sparse.csr_array, discount: float) -> Matrix:
-    """(questions, ≤ RANK): unit vectors that point the same way for questions which the same students were asked.
-
-    `asked` is questions × students, with 1 where there is an answer. Sharing a student who answered everything says
-    little about two questions, so each student is weighted by their count to the power −`discount`.
-    """
-    weighted = asked @ sparse.diags_array(asked.sum(axis=0) ** -discount)
-    return normalize(leading(normalize(weighted).astype(np.float32), RANK))
+def audience(asked: sparse.csr_array, discount: float) -> np.ndarray:
+    """Unit vectors, alike for questions that the same students were asked. `asked` is questions × students."""
+    weighted = asked @ sparse.diags_array(
+        asked.sum(axis=0) ** -discount
+    )  # a student who answered everything says little
+    return normalize(leading(normalize(weighted).astype(np.float32), 100))
 
 
-def quiz_directions(asked: sparse.csr_array) -> Matrix:
+def quiz_directions(asked: sparse.csr_array) -> np.ndarray:
     """Move each question to the mean of its neighbours: one question's audience is noisy, and a quiz's less so."""
     directions = audience(asked, discount=0.3)
     weights = np.exp(10 * (directions @ directions.T - 1))

@@ -2,7 +2,6 @@
 
 import hashlib
 import inspect
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -19,7 +18,7 @@ OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "cont
 class Cache(FunctionCache):
     """numba watches only a function's own file. This watches all that it may call: its folder, and this one."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Any) -> None:
         super().__init__(function)
         files = {*Path(inspect.getfile(function)).parent.glob("*.py"), *Path(__file__).parent.glob("*.py")}
         stamp = hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).digest()
@@ -30,13 +29,13 @@ class Cache(FunctionCache):
 
 
 @cache
-def _let_compiled_code_call(function: Callable[..., Any]) -> None:
+def _let_compiled_code_call(function: Any) -> None:
     register_jitable(**OPTIONS)(function)
     for called in filter(inspect.isfunction, inspect.getclosurevars(function).globals.values()):
         _let_compiled_code_call(called)
 
 
-def compiled(function: Callable[..., Any]) -> Any:
+def compiled(function: Any) -> Any:
     """`function` as machine code, with the plain functions that it calls by name. They still run in Python too."""
     _let_compiled_code_call(function)
     result: Any = numba.njit(nogil=True, **OPTIONS)(function)

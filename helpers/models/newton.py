@@ -4,7 +4,7 @@ import numpy as np
 
 from helpers.models import Index, Matrix, Vector
 from helpers.models.compiled import compiled
-from helpers.models.primitives import dot, subtract
+from helpers.models.primitives import subtract
 
 
 def empty_factor(room: int) -> tuple[Matrix, Index]:
@@ -40,9 +40,9 @@ def _direction(R: Matrix, slope: Vector, keep_sum: bool) -> Vector:
     d = _forward(R, slope - keep_sum * slope[0])
     if keep_sum:
         ones = _forward(R, np.ones(len(d)))
-        subtract(d, dot(d, ones) / dot(ones, ones), ones)
+        subtract(d, (d @ ones) / (ones @ ones), ones)
     for k in range(len(d) - 1, -1, -1):
-        d[k] = (d[k] - dot(d[k + 1 :], R[k, k + 1 :])) / R[k, k]
+        d[k] = (d[k] - d[k + 1 :] @ R[k, k + 1 : len(d)]) / R[k, k]
     return d - d.mean() if keep_sum else d
 
 
@@ -57,7 +57,7 @@ def newton(H: Matrix, x: Vector, slope: Vector, low: Vector, high: Vector, keep_
     scale = np.append(np.diag(H), 1e-150).max() if keep_sum else 0.0  # variables that share a sum share a scale
     for j in np.flatnonzero(wanted):
         m, column, ridge = len(free), _forward(R, H[j][free]), 1e-13 * max(scale, H[j, j])  # H may be singular
-        R[:m, m], R[m, m] = column, np.sqrt(max(H[j, j] - dot(column, column), 0.0) + ridge)
+        R[:m, m], R[m, m] = column, np.sqrt(max(H[j, j] - column @ column, 0.0) + ridge)
         free = np.append(free, j)
 
     left = 1.0  # the share of the slope that the steps so far have left

@@ -3,17 +3,13 @@
 import builtins
 import os
 import sys
-from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from typing import Any
 
 from tqdm import tqdm
 
-_Step = TypeVar("_Step")
 
-
-def progress(steps: Iterable[_Step], label: str, total: int | None = None) -> Iterator[_Step]:
+def bar(steps: Any, label: str, total: int | None = None) -> Any:
     """After two seconds, where somebody is watching. It is text: a widget would be dead in a reopened notebook."""
-    notebook = hasattr(builtins, "__IPYTHON__")
-    if "WORKBOOK_RUN" in os.environ or not (notebook or (sys.stderr and sys.stderr.isatty())):
-        return iter(steps)
-    return iter(tqdm(steps, label, total, leave=False, delay=2, file=sys.stdout if notebook else None, position=0))
+    screen = sys.stdout if hasattr(builtins, "__IPYTHON__") else sys.stderr
+    watched = "WORKBOOK_RUN" not in os.environ and screen and (screen is sys.stdout or screen.isatty())
+    return iter(tqdm(steps, label, total, leave=False, delay=2, file=screen, position=0) if watched else steps)

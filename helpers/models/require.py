@@ -1,7 +1,7 @@
 """What an estimator requires of its settings, its features, the machine and its fit. Each refusal names its cause."""
 
 import warnings
-from math import inf, isfinite
+from math import isfinite
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,9 @@ from sklearn.utils.validation import validate_data
 
 
 def positive(name: str, value: Any, *, zero: bool = False, infinite: bool = False) -> None:
-    if not (isinstance(value, (float, int, np.floating, np.integer)) and value >= 0 and (zero or value > 0)):
-        raise ValueError(f"{name} must be a number {'of 0 or more' if zero else 'above 0'}, not {value!r}.")
-    if value == inf and not infinite:
-        raise ValueError(f"{name} must be finite.")
+    real = isinstance(value, (float, int, np.floating, np.integer)) and (infinite or isfinite(value))
+    if not (real and (value > 0 or zero and value == 0)):
+        raise ValueError(f"{name} must be {'' if infinite else 'finite, and '}{'0 or ' * zero}above 0, not {value!r}.")
 
 
 def count(name: str, value: Any, least: int = 1) -> None:
@@ -44,9 +43,9 @@ def memory(size: float, job: str, remedy: str) -> None:
         raise MemoryError(f"{job} needs about {size / 1e9:.1f} GB, and {free / 1e9:.1f} GB is free. {remedy}")
 
 
-def converged(holds: Any, message: str) -> None:
+def converged(holds: Any, message: str, stacklevel: int = 4) -> None:
     if not holds:
-        warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        warnings.warn(message, ConvergenceWarning, stacklevel=stacklevel)
 
 
 def _plain(array: Any, dimensions: int, kinds: str) -> bool:

@@ -1,7 +1,6 @@
 """What every response model shares: ids in, probabilities of a right answer out."""
 
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -19,8 +18,7 @@ class UnlinkedGroups(UserWarning):
     """The students form groups with no question in common."""
 
 
-@dataclass(frozen=True)
-class Answers:
+class Answers(NamedTuple):
     """Answer n is `correct[n]`, by student number `student[n]` to question number `question[n]`."""
 
     student: Index
@@ -30,8 +28,7 @@ class Answers:
 
     def total(self, values: ArrayLike) -> sparse.csr_array:
         """A students × questions matrix with each answer's value; a repeated pair adds up."""
-        values = np.broadcast_to(values, self.correct.shape)
-        return sparse.csr_array((values, (self.student, self.question)), shape=self.shape)
+        return sparse.csr_array((np.full(len(self.correct), values), (self.student, self.question)), shape=self.shape)
 
     def mean(self) -> sparse.csr_array:
         """The share correct in each answered cell. Zeros are stored: an absent cell is unanswered."""
@@ -51,9 +48,7 @@ def _typed(ids: pd.Series) -> pd.Series:
 
 
 def id_columns(X: Any) -> tuple[pd.Series, pd.Series]:
-    """The student and question columns of `X`."""
-    if not isinstance(X, pd.DataFrame):
-        X = X if isinstance(X, np.ndarray) else np.array(X, dtype=object)
+    X = X if isinstance(X, np.ndarray | pd.DataFrame) else np.array(X, dtype=object)
     if X.ndim != 2 or X.shape[1] != 2:
         raise ValueError(f"X must have two columns, (student, question); its shape is {X.shape}.")
     if len(X) == 0:
@@ -94,23 +89,18 @@ def look_up(known: pd.Index, ids: Any) -> Index:
 
 
 def zeros_and_ones(y: ArrayLike, rows: int) -> NDArray[np.bool_]:
-    """Check that `y` marks each of `rows` answers as 0 or 1."""
     marks = np.asarray(y)
     if marks.shape != (rows,):
         raise ValueError(f"X has {rows} rows but y has shape {marks.shape}; their lengths must match.")
     if pd.isna(marks).any():
         raise ValueError("y holds NaN. Leave an unanswered pair out of X.")
-    right = marks == 1
-    if (bad := ~(right | (marks == 0))).any():
+    if (bad := (marks != 0) & (marks != 1)).any():
         raise ValueError(f"y must be 0 or 1, but holds {marks[bad].tolist()[0]!r}.")
-    return right
+    return marks == 1
 
 
 class ResponseModel(ClassifierMixin, BaseEstimator):
-    """Predicts whether a student answers a question correctly.
-
-    A subclass writes `_fit` and `_probability`, and sees only numbers: student i is `student_ids_[i]`.
-    """
+    """A subclass writes `_fit` and `_probability`, and sees only numbers: student i is `student_ids_[i]`."""
 
     def _fit(self, answers: Answers) -> None:
         raise NotImplementedError
@@ -136,15 +126,14 @@ class ResponseModel(ClassifierMixin, BaseEstimator):
     def _learn_ids(self, X: Any, y: ArrayLike) -> Answers:
         """Number the ids, and sort the answers by student, then question."""
         students, questions = id_columns(X)
-        correct = zeros_and_ones(y, len(students))
-        student, self.student_ids_ = number(students)
-        question, self.question_ids_ = number(questions)
+        right = zeros_and_ones(y, len(students))
+        (student, self.student_ids_), (question, self.question_ids_) = number(students), number(questions)
         self.classes_, self.n_features_in_ = np.array([0, 1]), 2
         self._headings = (students.name, questions.name)
         shape = (len(self.student_ids_), len(self.question_ids_))
-        packed = np.sort((student.astype(np.int64) * shape[1] + question) * 2 + correct)
-        student, question = (part.astype(np.int32) for part in np.divmod(packed >> 1, shape[1]))
-        return Answers(student, question, (packed & 1).astype(float), shape)
+        places = np.ravel_multi_index((student, question, right), (*shape, 2))  # sorting one number is quickest
+        student, question, correct = np.unravel_index(np.sort(places), (*shape, 2))
+        return Answers(student.astype(np.int32), question.astype(np.int32), correct.astype(float), shape)
 
     def _numbers(self, X: Any) -> tuple[Index, Index]:
         check_is_fitted(self)

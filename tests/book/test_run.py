@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import subprocess
@@ -127,3 +128,14 @@ def test_init_can_leave_out_solutions_and_never_overwrites(tmp_path, capsys):
     before = contents(tmp_path)
     assert main(["init", str(tmp_path / "handout")]) == 1 and "already exists" in capsys.readouterr().err
     assert contents(tmp_path) == before
+
+
+def test_an_estimators_warning_is_prose_once_also_from_other_processes(tiny_book, tmp_path, workbook):
+    fit = "lambda _: IRT(max_iter=1).fit([(0, 0), (0, 1), (1, 0), (2, 5), (3, 5)], [1, 0, 0, 1, 0]).n_groups_"
+    opening = "from helpers.evaluation.parallel import parallel_map\nfrom helpers.models.irt import IRT"
+    tiny_book("01_a", opening, f"assert parallel_map({fit}, range(4)) == [2] * 4")
+    assert workbook(tmp_path, "run").returncode == 0
+    outputs = json.loads((tmp_path / "build/notebooks/01_a.ipynb").read_bytes())["cells"][-1]["outputs"]
+    groups, cap = (output["metadata"]["workbook"]["warned"] for output in outputs)
+    assert "cannot be compared" in groups and "still moving" in cap
+    assert "says a warning" in workbook(tmp_path, "publish").stderr

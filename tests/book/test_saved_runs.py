@@ -18,7 +18,7 @@ from helpers.data.simulate import simulate_class
 OPENING = """from helpers.data.answers import load_answers
 from helpers.display.lesson import Lesson
 from helpers.evaluation.responses import out_of_fold
-from helpers.models.baseline import MeanBaseline
+from helpers.evaluation.baselines import MeanBaseline
 answers = load_answers(data)
 lesson = Lesson("irt", answers)
 def save(name, model):
@@ -133,12 +133,12 @@ def test_a_helper_edited_under_a_running_kernel_is_named_and_nothing_is_called_c
     shutil.copytree(Path(helpers.__file__).parent, tmp_path / "helpers", ignore=shutil.ignore_patterns("*.nb?"))
     (tmp_path / "data").mkdir()
     shutil.copy(Path(helpers.__file__).parents[1] / "data/reported.csv", tmp_path / "data")
-    opening = "from helpers.display.lesson import Lesson\nfrom helpers.models import baseline\nlesson = Lesson('a')"
-    check, edit = "lesson.check(True, 'Fine.')", "print('#', file=open(baseline.__file__, 'a'), flush=True)"
+    opening = "from helpers.display.lesson import Lesson\nfrom helpers.models import require\nlesson = Lesson('a')"
+    check, edit = "lesson.check(True, 'Fine.')", "print('#', file=open(require.__file__, 'a'), flush=True)"
     notebook = nbformat.v4.new_notebook(
         cells=list(map(nbformat.v4.new_code_cell, [opening, check, edit, opening, check]))
     )
     NotebookClient(notebook, kernel_name="python3").execute(cwd=tmp_path)
     said = [" ".join(output.data["text/markdown"] for output in cell.outputs) for cell in notebook.cells]
     assert said[:2] == ["", "**✓ Checked.** Fine."] and "Checked" not in said[4]
-    assert all("Restart the kernel" in text and "helpers/models/baseline.py" in text for text in said[2:])
+    assert all("Restart the kernel" in text and "helpers/models/require.py" in text for text in said[2:])

@@ -8,10 +8,10 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from helpers.data.answers import AnswerSet, Split
 from helpers.data.simulate import simulate_class
 from helpers.evaluation import scoreboard
+from helpers.evaluation.baselines import MeanBaseline, penalised_rasch
 from helpers.evaluation.intervals import Estimate, bootstrap_mean, over_runs, proportion
 from helpers.evaluation.responses import compare, out_of_fold
 from helpers.evaluation.results import COLUMNS, reported, verdict
-from helpers.models.baseline import MeanBaseline, penalised_rasch
 
 TRAIN = Split.of(simulate_class(60, 20).answers)
 

@@ -12,10 +12,10 @@ from sklearn.model_selection import GridSearchCV
 
 from helpers.data.answers import split_answers
 from helpers.data.simulate import simulate_class
+from helpers.evaluation.baselines import MeanBaseline
 from helpers.models.autoencoder import Autoencoder, DenoisingAutoencoder, algorithm
 from helpers.models.autoencoder.blocks import SparseRows
 from helpers.models.autoencoder.extras import irt_values, metadata_features, quiz_places
-from helpers.models.baseline import MeanBaseline
 from helpers.models.irt import IRT
 
 TRAIN, VALID, _ = split_answers(simulate_class(60, 20, answered=0.8).answers, (0.25, 0))

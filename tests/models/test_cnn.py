@@ -34,7 +34,7 @@ from helpers.models.cnn.algorithm import (
     train_network,
 )
 from helpers.models.cnn.augment import random_moves, warp
-from helpers.models.cnn.calibration import sharpness
+from helpers.models.cnn.estimator import sharpness
 from helpers.models.torch_networks import DenseNetwork, TorchCNN, autograd
 
 DIGITS = load_digits()

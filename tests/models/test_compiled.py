@@ -11,12 +11,13 @@ import pytest
 import helpers
 
 CALLER = """from helpers.models.compiled import compiled
-from helpers.models.primitives import dot
+from helpers.models.primitives import subtract
 from helpers.models.mine.inner import half
 
 @compiled
 def outer(x):
-    return half(dot(x, x))
+    subtract(x, -7.0, x)
+    return half(x[0])
 """
 RUN = "import numpy as np; from helpers.models.mine.outer import outer as f; print(f(np.ones(8)), *f.stats.cache_hits)"
 
@@ -40,7 +41,10 @@ def run(models, **environment):
 
 def test_an_edit_to_a_function_that_another_file_calls_takes_effect(models):
     assert [run(models), run(models)] == [(4, False), (4, True)]
-    for name, old, new, result in [("mine/inner.py", "/ 2", "/ 4", 2), ("primitives.py", "total += ", "total -= ", -2)]:
+    for name, old, new, result in [
+        ("mine/inner.py", "/ 2", "/ 4", 2),
+        ("primitives.py", "-= ", "-= 16 + ", -2),
+    ]:
         (models / name).write_text((models / name).read_text("utf-8").replace(old, new), "utf-8")
         assert run(models) == (result, False)
 

@@ -12,7 +12,7 @@ from sklearn.metrics import log_loss
 
 from helpers.data.answers import load_lsat
 from helpers.data.simulate import simulate_class
-from helpers.models.baseline import penalised_rasch
+from helpers.evaluation.baselines import penalised_rasch
 from helpers.models.irt import IRT, Rasch, algorithm, errors
 
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(61)

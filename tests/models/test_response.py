@@ -11,8 +11,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, KFold
 
 from helpers.data.simulate import simulate_class
+from helpers.evaluation.baselines import MeanBaseline
 from helpers.models.autoencoder import Autoencoder, DenoisingAutoencoder
-from helpers.models.baseline import MeanBaseline
 from helpers.models.gp import ResponseGP
 from helpers.models.irt import IRT, Rasch
 from helpers.models.knn import KNN

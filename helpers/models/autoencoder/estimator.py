@@ -23,7 +23,7 @@ class _Estimator(ResponseModel):
     def _train(self, Y: Any, given: dict, new: Any, learn: Any, read: Any) -> None:
         require.positive("learning_rate", self.learning_rate)
         net = new(Y, self.get_params(deep=False) | given, check_random_state(self.random_state))
-        net.rates = progress.progress(net.rates, type(self).__name__)
+        net.rates = progress.bar(net.rates, type(self).__name__)
         self.readout_, self.epoch_, history = algorithm.train_autoencoder(net, Y, learn, read)
         self.history_ = pd.DataFrame(history).set_index("epoch")
 

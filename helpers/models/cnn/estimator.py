@@ -7,13 +7,18 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy import ndarray as Array
+from scipy.optimize import minimize_scalar
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, check_random_state, check_X_y
 
-from helpers.models import require
-from helpers.models.cnn import algorithm, augment, calibration, halves
-from helpers.models.progress import progress
+from helpers.models import progress, require
+from helpers.models.cnn import algorithm, augment, halves
+
+
+def sharpness(z: Array, y: Array) -> float:
+    """The factor on logits that undoes smoothing's hedging. At most 2, as a perfect score would ask for certainty."""
+    return float(minimize_scalar(lambda s: -algorithm.log_softmax(s * z)[y, range(len(y))].sum(), bounds=(1, 2)).x)
 
 
 class Diverged(ValueError):
@@ -56,7 +61,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         self.history_ = pd.DataFrame(self._train(images, codes, rng, validation))
         if self.smoothing:
             some, their_codes = next(algorithm.shuffled(images, codes, 512, rng))
-            self.sharpness_ = calibration.sharpness(self._log_p(some, np.float32), their_codes)
+            self.sharpness_ = sharpness(self._log_p(some, np.float32), their_codes)
         return self
 
     def _plan(self, units: list[int]) -> tuple:
@@ -71,7 +76,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         with self._threads(self._gradients) as run, np.errstate(over="ignore", invalid="ignore"):
             grad = (lambda net, X, t: run(net, X, t, augment.random_moves(len(X), rng))) if self.augment else run
             losses = algorithm.train_network(self.network_, batches, rates, getattr(algorithm, self.optimizer), grad)
-            for t, loss in enumerate(progress(losses, type(self).__name__, total), 1):
+            for t, loss in enumerate(progress.bar(losses, type(self).__name__, total), 1):
                 history.append({"epoch": t / steps, "rate": rates[t - 1], "loss": loss})
                 if not isfinite(loss) or loss > 1e4 * max(history[0]["loss"], 1):
                     raise Diverged(f"Training diverged at step {t}. Lower learning_rate from {self.learning_rate:g}.")

@@ -1,5 +1,3 @@
-"""The `ResponseGP` estimator."""
-
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -7,12 +5,11 @@ import pandas as pd
 from scipy.special import ndtr
 from sklearn.utils.validation import check_is_fitted
 
-from helpers.models import Index, Matrix, Vector, require
+from helpers.models import Index, Matrix, Vector, progress, require
 from helpers.models.audience import quiz_directions
 from helpers.models.gp.algorithm import belief_at, closeness, combine, propagate, surprise
 from helpers.models.gp.kept import KeptTerm
 from helpers.models.gp.priors import learn_guessing, learn_scales, subject_kernel, support
-from helpers.models.progress import progress
 from helpers.models.response import UNSEEN, Answers, ResponseModel, look_up, zeros_and_ones
 
 TERMS = ("guessing", "slopes", "quizzes", "spread")
@@ -72,7 +69,7 @@ class ResponseGP(ResponseModel):
         u, losses = self._terms[0], []
         u.kept, u.room = {}, _ROOM
         sweeps = propagate(self._terms, lambda m, v: surprise(y, m, v, self.guessing_, ndtr), (), self.tol, cap)
-        for Z, settled in progress(sweeps, "Gaussian process"):  # noqa: B007
+        for Z, settled in progress.bar(sweeps, "Gaussian process"):  # noqa: B007
             losses.append(-np.log(Z).mean())
             for term in self._terms:
                 learn_scales(term, spread=term is u and "spread" in self.terms)

@@ -1,8 +1,23 @@
-"""Keep the kernels' blocks from sweep to sweep, in `room` bytes. Turned off, a fit on Eedi takes twice as long."""
+"""Keep the kernels' blocks from sweep to sweep, in `room` bytes. Turned off, a fit on Eedi is 1.7 times as slow."""
+
+import numpy as np
+from scipy.linalg import get_lapack_funcs
 
 from helpers.models import Index, Matrix
 from helpers.models.gp.algorithm import Term
-from helpers.models.primitives import definite_inverse
+
+
+def definite_inverse(A: Matrix) -> Matrix:
+    """By Cholesky, overwriting A; or of a stack of 1 × 1s. With NumPy's, `ResponseGP` takes 1.5 times as long."""
+    if A.shape[-1] == 1:
+        return 1 / A
+    factorise, invert = get_lapack_funcs(("potrf", "potri"), (A,))
+    factor, failed = factorise(A.T, lower=True, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError("A covariance matrix is not positive definite.")
+    lower = invert(factor, lower=True, overwrite_c=True)[0]
+    np.fill_diagonal(inverse := lower + lower.T, lower.diagonal())
+    return inverse
 
 
 class KeptTerm(Term):

@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from helpers.models import Vector
 
-
-def anderson(past: list[tuple[Vector, Vector]], result: Vector, move: Vector) -> Vector:
+def anderson(past: list[tuple[np.ndarray, np.ndarray]], result: np.ndarray, move: np.ndarray) -> np.ndarray:
     """Add a round to `past`, and leap to the mix of the last eight results whose moves cancel best."""
     if len(past) > 1 and move @ move > 4 * past[-1][1] @ past[-1][1]:  # the last leap overshot: take it back
         result, past[:] = past[-1][0], []

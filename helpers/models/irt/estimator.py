@@ -9,13 +9,12 @@ from numpy.typing import ArrayLike
 from scipy.special import expit
 from sklearn.utils.validation import check_is_fitted
 
-from helpers.models import Index, Matrix, Vector, require
+from helpers.models import Index, Matrix, Vector, progress, require
 from helpers.models.irt import algorithm as irt
 from helpers.models.irt.errors import compiled_average, covariances
 from helpers.models.irt.forms import Forms, linked_groups
 from helpers.models.irt.marks import right_and_wrong
 from helpers.models.irt.prior import Learner
-from helpers.models.progress import progress
 from helpers.models.response import UNSEEN, Answers, ResponseModel, id_columns, look_up, number, zeros_and_ones
 
 
@@ -27,11 +26,7 @@ def _table(who: Index, correct: Vector, ids: pd.Index, **estimates: Vector) -> p
 
 
 class IRT(ResponseModel):
-    """P(correct) = c + (1 − c)·σ(a·(θ − b)) with θ ~ N(0, 1), fitted by marginal likelihood.
-
-    "1pl" gives all questions one slope a, "2pl" gives each its own, and "3pl" adds each one's guessing floor c.
-    `prior="auto"` pulls each question toward the rest, as far as they prove alike; None is plain maximum likelihood.
-    """
+    """P(correct) = c + (1 − c)·σ(a·(θ − b)) with θ ~ N(0, 1). In the "2pl" c is 0; in the "1pl" all share one a too."""
 
     def __init__(self, model: str = "2pl", prior: str | None = "auto", tol: float = 1e-3, max_iter: int = 500) -> None:
         self.model, self.prior, self.tol, self.max_iter = model, prior, tol, max_iter
@@ -43,19 +38,19 @@ class IRT(ResponseModel):
         require.count("max_iter", self.max_iter)
         self.__dict__ = {name: value for name, value in vars(self).items() if name not in ("questions_", "students_")}
         self._answers, self._group, given = answers, linked_groups(answers), np.bincount(answers.student)
-        self._forms = forms = Forms(answers, self._group)
+        self._forms, self.n_groups_ = (forms := Forms(answers, self._group)), int(self._group.max()) + 1
         nodes = irt.grid(forms.sharpness * (given @ given) / given.sum())
         size = 40 * len(answers.correct) + 8 * len(nodes) * (6 * answers.shape[0] + 20 * answers.shape[1])
         require.memory(size, f"IRT on {len(answers.correct):,} answers", "Fit a sample of the students.")
 
         self._learner = learner = Learner(irt.typical_prior(self.model, nodes, not self.prior), forms)
-        self._marks, rounds = right_and_wrong(answers), progress(range(self.max_iter), "IRT")
-        items, history, moved = irt.em(*self._marks, learner.prior, rounds, self.tol, learner.adapt)
+        (R, W), rounds = right_and_wrong(answers), progress.bar(range(self.max_iter), "IRT")
+        items, history, moved = irt.em(R, W, learner.prior, rounds, self.tol, learner.adapt)
         require.converged(moved < self.tol, f"At max_iter={self.max_iter}, IRT was still moving by {moved:.2g}.")
-        self._items, self.form_means_, self.n_groups_ = items, forms.levels, int(self._group.max()) + 1
+        self._marks, self._items, self.form_means_ = (R, W), items, forms.levels
         self.items_ = np.column_stack([items, np.full(len(items), -np.inf)])[:, :3]
         self.history_ = pd.DataFrame({"log_likelihood": history}, pd.RangeIndex(len(history), name="round"))
-        posterior, self.log_likelihood_ = irt.e_step(*self._marks, irt.curves(items, nodes), learner.prior.weights)
+        posterior, self.log_likelihood_ = irt.e_step(R, W, irt.curves(items, nodes), learner.prior.weights)
         ability, variance = irt.posterior_abilities(posterior, nodes)
         self.reliability_ = float(ability.var() / (ability.var() + variance.mean()))
         self._posteriors = np.vstack([posterior, learner.typical.weights])  # the last row is a new student's
@@ -146,10 +141,7 @@ class IRT(ResponseModel):
 
 
 class Rasch(ResponseModel):
-    """P(correct) = σ(`theta_` − `beta_`), by gradient steps from zero, with a penalty of half of each square.
-
-    With a `learning_rate` or `iterations` there is no penalty but stopping early, which suits one size of class.
-    """
+    """P(correct) = σ(`theta_` − `beta_`), by gradient steps from zero; penalised unless either setting is given."""
 
     def __init__(self, learning_rate: float | None = None, iterations: int | None = None) -> None:
         self.learning_rate, self.iterations = learning_rate, iterations
@@ -164,7 +156,7 @@ class Rasch(ResponseModel):
         rows = {"training": (answers.student.astype(int), answers.question.astype(int), answers.correct)}
         if validation is not None:
             rows["validation"] = (*self._numbers(validation[0]), zeros_and_ones(validation[1], len(validation[0])))
-        kept, path = {}, progress(irt.ascend(*rows["training"], steps, rate), "Rasch", steps if plain else None)
+        kept, path = {}, progress.bar(irt.ascend(*rows["training"], steps, rate), "Rasch", steps if plain else None)
         for step, (self.theta_, self.beta_) in enumerate(path, 1):
             self._padded = np.append(self.theta_, 0), np.append(self.beta_, 0 if plain else self.beta_.mean())  # unseen
             if step % every == 0 or step <= (1 if plain else every):
@@ -173,8 +165,8 @@ class Rasch(ResponseModel):
         history = {name: [irt.log_likelihood(*x, *r) / len(r[2]) for x in kept.values()] for name, r in rows.items()}
         self.history_ = pd.DataFrame(history, pd.Index(list(kept), name="iteration"))
         gains = np.diff(history["training"], prepend=np.log(0.5))
-        require.converged(not plain or gains.min() >= -1e-9, "The likelihood fell: learning_rate is too large.")
-        require.converged(plain or step < steps, f"Rasch stopped with ℓ still moving by {gains[-1]:.2g}.")
+        require.converged(not plain or gains.min() >= -1e-9, "The likelihood fell: learning_rate is too large.", 3)
+        require.converged(plain or step < steps, f"Rasch stopped with ℓ still moving by {gains[-1]:.2g}.", 3)
         return self
 
     def _probability(self, student: Index, question: Index) -> Vector:

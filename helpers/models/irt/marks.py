@@ -3,15 +3,12 @@
 import numpy as np
 from scipy import sparse
 
-from helpers.models import Matrix
 from helpers.models.response import Answers
 
 
-def right_and_wrong(answers: Answers) -> tuple[Matrix, Matrix]:
+def right_and_wrong(answers: Answers) -> tuple:
     """R and W. Either way, their memory follows the number of answers."""
     i, j, right, (rows, columns) = answers.student, answers.question, answers.correct == 1, answers.shape
     if rows * columns > 4 * len(right) + 8000:
-        R, W = (sparse.csr_array((np.ones(x.sum()), (i[x], j[x])), answers.shape) for x in (right, ~right))
-    else:
-        R, W = np.bincount((~right * rows + i) * columns + j, minlength=2 * rows * columns).reshape(2, rows, -1) * 1.0
-    return R, W
+        return tuple(sparse.csr_array((np.ones(x.sum()), (i[x], j[x])), answers.shape) for x in (right, ~right))
+    return tuple(np.bincount((~right * rows + i) * columns + j, None, 2 * rows * columns).reshape(2, rows, -1) * 1.0)

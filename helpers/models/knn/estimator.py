@@ -1,6 +1,3 @@
-"""The `KNN` estimator."""
-
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -25,16 +22,15 @@ class KNN(ResponseModel):
     def _probability(self, student: Index, question: Index) -> Vector:
         return self._for_each(student, question, [self.k])[:, 0]
 
-    def sweep(self, X: Any, ks: Sequence[int]) -> Matrix:
+    def sweep(self, X: Any, ks: Any) -> Matrix:
         """P(correct) for each pair in `X`, a column for each k, from one set of distances."""
-        if len(ks) == 0:
-            raise ValueError("ks is empty: give at least one k.")
+        require.count("The length of ks", len(ks))
         for k in ks:
             require.count("k", k)
-        return self._for_each(*self._numbers(X), ks)
+        return self._for_each(*self._numbers(X), list(ks))
 
-    def _for_each(self, student: Index, question: Index, ks: Sequence[int]) -> Matrix:
+    def _for_each(self, student: Index, question: Index, ks: list[int]) -> Matrix:
         row, column = (student, question) if self.by == "user" else (question, student)
         p, seen = self.means_[column, None].repeat(len(ks), 1), np.flatnonzero((row != UNSEEN) & (column != UNSEEN))
-        p[seen] = fill_in_blocks(self.marks_, row[seen], column[seen], list(ks))
+        p[seen] = fill_in_blocks(self.marks_, row[seen], column[seen], ks)
         return p

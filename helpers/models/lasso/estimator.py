@@ -20,7 +20,6 @@ class Lasso(RegressorMixin, BaseEstimator):
 
     @np.errstate(invalid="ignore", over="ignore")  # the solver refuses such an X by name
     def fit(self, X: Any, y: Any) -> "Lasso":
-        """Find the weights `coef_` and the unpenalised `intercept_`."""
         require.positive("alpha", self.alpha, zero=True)
         X, mean, y, y_mean = self._centred(X, y)
         (self.coef_,), (gaps,) = self._solve(X, mean, y, np.array([self.alpha], float))
@@ -58,7 +57,7 @@ class Lasso(RegressorMixin, BaseEstimator):
         W, reports = path_on_working_set(X, mean, y, alphas, (float(self.tol), int(self.max_iter)))
         gap, allowed = max((gaps[-1] * (gaps[-1] > allowed), allowed) for gaps, allowed in reports)
         stop = f"stopped after {self.max_iter:,} sweeps with a duality gap of {gap:.3g} (asked for: {allowed:.3g})"
-        require.converged(gap == 0, f"The Lasso {stop}. Raise max_iter, tol or alpha.")
+        require.converged(gap == 0, f"The Lasso {stop}. Raise max_iter, tol or alpha.", stacklevel=5)
         return W, [gaps for gaps, _ in reports]
 
 
@@ -66,10 +65,7 @@ class Lasso(RegressorMixin, BaseEstimator):
 def lasso_path(
     X: Any, y: Any, *, alphas: Any = 100, eps: float = 1e-3, fit_intercept: bool = False, **stop: Any
 ) -> tuple[Vector, Matrix, Vector]:
-    """The α in falling order, weights of shape (columns, α), and the gaps. `stop` is `Lasso`'s `tol` and `max_iter`.
-
-    `alphas` lists the values, or says how many to take, from the least that zeroes every weight to `eps` times that.
-    """
+    """The α in falling order, weights of shape (columns, α), and the gaps. `stop` is `Lasso`'s `tol` and `max_iter`."""
     model = Lasso(0, fit_intercept=fit_intercept, **stop)
     X, mean, y, _ = model._centred(X, y)
     if np.ndim(alphas) == 0:

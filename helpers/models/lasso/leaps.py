@@ -1,7 +1,4 @@
-"""Between sweeps, move all the non-zero weights at once: while their signs hold, the objective is a plain quadratic.
-
-Turned off, the path on Boston's 104 columns of degree 2 takes over 100 times as long, and a tiny α does not converge.
-"""
+"""Between sweeps, a Newton step on the non-zero weights. Without it, Boston's degree-2 path is 100 times as slow."""
 
 import numpy as np
 

@@ -1,15 +1,11 @@
-"""With many columns, descend on the few that matter, then check that the rest want to stay at zero.
-
-Turned off, a path on 500 rows and 5,000 columns takes over 4 times as long.
-"""
+"""Descend on the few columns that matter, then check the rest. Without it, a 500 × 5,000 path is 4 times as slow."""
 
 import numpy as np
 
-from helpers.models import Matrix, Vector, require
+from helpers.models import Matrix, Vector, progress, require
 from helpers.models.lasso.algorithm import duality_gap, second_moments
 from helpers.models.lasso.leaps import leaping_path
 from helpers.models.newton import empty_factor
-from helpers.models.progress import progress
 
 _FEW = 150  # with this many columns, all of G costs no more than choosing among them
 _FIRST = 40  # columns brought in at a time, or half as many as have weights if that is more
@@ -33,7 +29,7 @@ def path_on_working_set(X: Matrix, mean: Vector, y: Vector, alphas: Vector, stop
         return _on_all_columns(X, mean, y, alphas, stop)
     W, reports, history, urge = np.zeros((len(alphas), p)), list[tuple](), list[float](), np.abs(y @ X) / n
     members, w, Z, G, factor = np.empty(0, int), np.empty(0), np.empty((p, n)), np.empty((0, 0)), empty_factor(0)
-    for done in progress(iter(lambda: len(reports), len(alphas)), "Lasso rounds"):
+    for done in progress.bar(iter(lambda: len(reports), len(alphas)), "Lasso rounds"):
         batch = alphas[done : done + _AHEAD]
         new = np.flatnonzero(urge > 0.95 * batch[-1])
         if p <= n and not done and np.count_nonzero(w) > p / 50 and len(new) > 0.7 * p:  # most will get a weight

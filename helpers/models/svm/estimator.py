@@ -10,8 +10,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 
-from helpers.models import Matrix, Vector, require
-from helpers.models.progress import progress
+from helpers.models import Matrix, Vector, progress, require
 from helpers.models.svm.algorithm import at_zero, decide, linear_kernel, poly_kernel, rbf_kernel
 from helpers.models.svm.leaps import Effort, compiled_gap, compiled_intercept, smo_with_leaps
 from helpers.models.svm.qp import settle_with_qp
@@ -35,7 +34,6 @@ class SVM(ClassifierMixin, BaseEstimator):
     decision_function_shape: str = "ovr"
 
     def fit(self, X: Any, y: Any) -> "SVM":
-        """Find the widest margin between each pair of classes."""
         self.__dict__ = {name: value for name, value in vars(self).items() if not name.endswith("_")}
         self._check_settings()
         X, y = require.training_arrays(self, X, y, numeric=False)
@@ -51,7 +49,7 @@ class SVM(ClassifierMixin, BaseEstimator):
 
         pairs, members = list(combinations(range(k), 2)), [np.arange(*run) for run in pairwise(starts)]
         coefficients, found = np.zeros((k - 1, len(y))), []  # a point has a coefficient against each rival class
-        for first, second in progress(pairs, "Pairs of classes"):
+        for first, second in progress.bar(pairs, "Pairs of classes"):
             rows, split = np.concatenate([members[first], members[second]]), len(members[first])
             # As in SVC, the positive side is the second of two classes, but the first of a pair among many.
             signs = np.array([-1.0, 1.0] if k == 2 else [1.0, -1.0]).repeat([split, len(rows) - split])

@@ -33,7 +33,7 @@ def restricted(dual: Dual, rows: Index) -> Dual:
 
 def smo_with_leaps(K: Matrix, dual: Dual, tol: float, effort: Effort) -> None:
     """Run SMO. Whenever it has spent what a leap would cost and is not done, move all the free variables at once."""
-    batch, spent = len(K) // 2 + 100, 0
+    batch, spent, leapt = len(K) // 2 + 100, 0, False
     while effort.steps < effort.limit:
         taken = compiled_smo(K, dual, tol, min(batch, effort.limit - effort.steps))
         effort.steps, spent = effort.steps + taken, spent + taken
@@ -42,11 +42,11 @@ def smo_with_leaps(K: Matrix, dual: Dual, tol: float, effort: Effort) -> None:
                 "The classes are not separable with this kernel, or only by a margin too thin to compute, "
                 "so there is no hard margin (C=inf). Use a finite C, scale the features, or try kernel='rbf'."
             )
-        if taken < batch:
+        if taken < batch and not (leapt and taken):  # in a narrow valley, a small gap can be far from the floor
             return
         free = ((dual.low < dual.u) & (dual.u < dual.high)).nonzero()[0]
-        if spent > len(free) ** 3 / (8 * len(K)):
-            rows, part, spent = K[free].astype(np.float64, copy=False), restricted(dual, free), 0
+        if taken < batch or spent > len(free) ** 3 / (8 * len(K)):
+            rows, part, spent, leapt = K[free].astype(np.float64, copy=False), restricted(dual, free), 0, taken == batch
             newton(rows.take(free, 1), *part, True, empty_factor(len(free)))
             change = part.u - dual.u[free]
             fall = change @ rows
