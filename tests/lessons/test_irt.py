@@ -1,6 +1,5 @@
 """What the item response theory lesson does with answers unlike its own."""
 
-
 import numpy as np
 import pandas as pd
 
