@@ -111,6 +111,18 @@ def switches() -> Iterator[tuple[str, str, Callable, Callable]]:
         partial(patch.object, working_set, "linear_kernel", None),
     )
 
+    def subtract_rows(target: np.ndarray, scales: np.ndarray, A: np.ndarray, rows: np.ndarray) -> None:
+        target -= scales[scales != 0].astype(A.dtype) @ A[rows[scales != 0]]
+
+    in_numpy = {"submatrix": lambda A, i, j: A[np.ix_(i, j)].astype(float), "subtract_rows": subtract_rows}
+    crowded = job(*generated(7000, 40, classes=4, noise=0.15, seed=1), C=10)
+    yield (
+        "primitives.py",
+        "noisy, 7,000 × 40: the cache",
+        crowded,
+        partial(patch.multiple, working_set, **in_numpy),
+    )
+
     unscaled = job(*load_breast_cancer(return_X_y=True), kernel="linear")
     no_leap = partial(patch.object, leaps, "newton", lambda *_: None)
     yield "leaps.py", "breast cancer, unscaled, linear: leaps", unscaled, no_leap

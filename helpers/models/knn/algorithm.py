@@ -1,7 +1,4 @@
-"""Nearest neighbours on a matrix of marks: a row a student, and NaN where unanswered.
-
-To compare questions in place of students, transpose the matrix.
-"""
+"""Nearest neighbours on a matrix of marks: a row a student, and NaN if unanswered."""
 
 import numpy as np
 from numpy import ndarray as Index, ndarray as Matrix, ndarray as Vector

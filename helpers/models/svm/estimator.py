@@ -115,7 +115,8 @@ class SVM(ClassifierMixin, BaseEstimator):
     def _solve(self, X: Matrix, y: Vector, size: float) -> tuple:
         """For one pair of classes: u, b, the dual objective, the steps and their history."""
         ceiling = np.inf if np.inf > self.C else 1e11 / (size if size and self.kernel != "rbf" else 1)
-        dual, effort = at_zero(y, min(float(self.C), ceiling)), Effort(self.max_iter, ceiling)
+        dual = at_zero(y, min(float(self.C), ceiling))
+        effort = Effort(limit=self.max_iter, ceiling=ceiling, steps=0, history=[])
         if self.solver == "cvxopt":
             require.memory(100 * len(y) ** 2, f"CVXOPT on {len(y):,} rows", "Use solver='smo'.")
             effort.steps = settle_with_qp(K := self._kernel(X, X), y, float(self.C), dual, min(self.max_iter, 100))

@@ -1,6 +1,6 @@
 """Compiled SMO, with Newton leaps along narrow valleys. They make unscaled breast cancer 400 times as fast."""
 
-from dataclasses import dataclass, field
+from types import SimpleNamespace as Effort  # of one solution: its steps, their limit and history, and α's ceiling
 
 import numpy as np
 from numba.extending import overload
@@ -14,16 +14,6 @@ from helpers.models.svm.algorithm import Dual, greatest, intercept, kkt_gap, smo
 # Compiling makes 5,000 × 20 (linear) 10 times as fast, and this argmax, in compiled code only, is 1.7 of that.
 overload(greatest, strict=False)(lambda values, a, b: argmax_where_less.py_func)
 compiled_smo, compiled_gap, compiled_intercept = compiled(smo), compiled(kkt_gap), compiled(intercept)
-
-
-@dataclass
-class Effort:
-    """What the parts of one solution share: the steps allowed and taken, and the largest α that makes sense."""
-
-    limit: int
-    ceiling: float  # finite for a hard margin: beyond it, rounding swamps the margin
-    steps: int = 0
-    history: list[tuple[int, float]] = field(default_factory=list)
 
 
 def restricted(dual: Dual, rows: Index) -> Dual:

@@ -6,6 +6,7 @@ import numpy as np
 
 from helpers.models import Index, Matrix, Vector, progress
 from helpers.models.compiled import compiled
+from helpers.models.primitives import submatrix, subtract_rows
 from helpers.models.svm.algorithm import Dual, decide, extremes, greatest, linear_kernel
 from helpers.models.svm.leaps import Effort, compiled_gap, restricted, smo_with_leaps
 
@@ -41,11 +42,12 @@ def solve_in_parts(kernel: Callable, X: Matrix, dual: Dual, tol: float, effort: 
     cache, owner = memory[: capacity * n].reshape(-1, n), np.full(capacity, n)  # row n stands for none
     slots, last_use = np.full(n + 1, -1), np.zeros(n + 1)
     narrow = kernel is linear_kernel and width <= 100  # then Ku = X(Xᵀu) beats the cache, 4 times on 5,000 × 20
+    small, rows = n <= 300 + width * (6 if width > 100 else 1), np.empty(0, int)
     for turn in progress.bar(range(1, effort.limit + 1), "SVM rounds"):
         if (gap := compiled_gap(dual)) < tol or effort.steps >= effort.limit:
             return
         effort.history.append((effort.steps, gap))
-        if capacity == n <= 300 + width * (6 if width > 100 else 1):  # all of K costs less than choosing its rows
+        if capacity == n and (small or len(rows) > max(n / 4, 700)):  # all of K costs less than choosing its rows
             return smo_with_leaps(kernel(X, X), dual, tol, effort)
         rows = _working_set(dual, min(capacity, 1024), turn)
         # Precision is wasted while the other variables wait, unless it costs little beside fetching the rows.
@@ -59,7 +61,6 @@ def solve_in_parts(kernel: Callable, X: Matrix, dual: Dual, tol: float, effort: 
             slots[owner[spare]], slots[missing], owner[spare] = -1, spare, missing
             for left in range(0, n, 2048):  # in tiles that the processor's cache can hold
                 cache[spare, left : left + 2048] = kernel(X.take(missing, 0), X[left : left + 2048])
-            smo_with_leaps(cache.take(slots[rows, None] * n + rows).astype(float), part, aim, effort)
-            moved = part.u != u[rows]
-            r -= (part.u - u[rows])[moved].astype(X.dtype) @ cache[slots[rows[moved]]]
+            smo_with_leaps(submatrix(cache, slots[rows], rows), part, aim, effort)
+            subtract_rows(r, part.u - u[rows], cache, slots[rows])
         u[rows] = part.u
