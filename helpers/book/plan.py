@@ -27,6 +27,12 @@ class Plan:
         code = (cell.source for source in default for cell in source.cells if cell.cell_type == "code")
         return any("load_answers(" in source for source in code)
 
+    def is_outdated(self, name: str) -> bool:
+        """Whether this is one of our lessons as it was before its algorithm stood on the page."""
+        source = self.sources.get(name)
+        ours = source is not None and "name" in published(name, source)
+        return ours and "cells" not in self.sources[name].metadata.get("lesson", {})
+
     def waves(self) -> list[list[str]]:
         """The lessons, slowest first so that no core idles at the end; then those that read their results."""
         facts = {name: published(name, source) for name, source in self.sources.items()}

@@ -132,6 +132,8 @@ def run_notebooks(names: list[str], out: Path | None, settings: dict[str, str], 
             print(f"The book: {build_site(job.outputs)}")
     if simulated:
         print(f"There is no network, so the lessons on the Eedi answers used SIMULATED answers.\n{eedi.BY_HAND}")
+    if any(job.is_outdated(name) for name in failed):
+        print("This copy is from an earlier version. To move on: workbook init ../NEW --from .", file=sys.stderr)
     if failed and settings.get("data"):
         print("To give a notebook a parameter, add --set NAME=VALUE or --target COLUMN.", file=sys.stderr)
     if failed:

@@ -29,7 +29,8 @@ MOVED = {  # a dotted name, or the start of one
     r"models\.cnn\.classifier\.Diverged": "models.cnn.estimator.Diverged",
 }
 IMPORT = re.compile(
-    r"^([ \t]*)(from +helpers\b[\w.]* +import *(?:\([^)]*\)|(?:\\\n|[^#;\n])*[\w*])|import +helpers\b[^#;\n]*\w)",
+    r"(?:^|(?<=[:;]))([ \t]*)"
+    r"(from +helpers\b[\w.]* +import *(?:\([^)]*\)|(?:\\\n|[^#;\n])*[\w*])|import +helpers\b[^#;\n]*\w)",
     re.MULTILINE,
 )
 
@@ -62,7 +63,7 @@ def rewritten(code: str) -> str:
             plain = isinstance(statement, ast.Import) and not (module and part.asname)
             line = f"import {new}" if plain else f"from {module} import {name}"
             lines.append(found[1] + line + f" as {bound}" * (bool(part.asname) if plain else bound != name))
-        return "\n".join(lines)
+        return ("\n" if found.string[: found.start()].rpartition("\n")[2] == "" else ";").join(lines)
 
     code = IMPORT.sub(rewrite, code)
     return re.sub(r"(?<!from )(?<!import )(?<![\w./])helpers(\.\w+)+", lambda found: _today(found[0]), code)

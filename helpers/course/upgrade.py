@@ -1,6 +1,7 @@
 """`workbook init --from`: gather a student's work from an earlier working copy, which is only read."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -9,8 +10,8 @@ from nbformat import NotebookNode
 
 from helpers.book import notebooks
 from helpers.course.answers import Carrier
+from helpers.course.code import parsed
 from helpers.course.imports import lost, rewritten
-from helpers.data import cells
 
 LARGEST_CARRIED = 200_000_000  # bytes in a file
 
@@ -23,18 +24,22 @@ class Upgrade:
         self.files: dict[str, bytes] = {}
         self.done: list[str] = []
         self.notes: list[str] = []
-        waiting = {name[3:]: name for name in lessons}
-        for path in self._own_files():
-            name = path.relative_to(old).as_posix()
-            numbered = path in notebooks.numbered(old)
-            if numbered and path.name[3:] in waiting and self._into_lesson(path, waiting[path.name[3:]]):
-                del waiting[path.name[3:]]
+        self._untouched: set[Path] = set()
+        paths = list(self._own_files())
+        carried = dict(self._into_lesson(lesson, paths) for lesson in lessons)
+        for path in paths:
+            name = now = path.relative_to(old).as_posix()
+            if carried.get(path) == path.name:
                 continue
-            content = self._with_todays_imports(path, name)
-            if numbered and path.name[3:].casefold() in (lesson[3:].casefold() for lesson in lessons):
-                self.notes.append(f"{name} has a lesson's name, so it is now {path.stem}-earlier.ipynb.")
-                name = f"notebooks/{path.stem}-earlier.ipynb"
-            self.files[name] = content
+            if path in carried:
+                now = f"notebooks/earlier/{path.name}"
+                self.notes.append(f"{name} gave its work to {carried[path]}, and is itself kept as {now}.")
+            elif path in self._untouched:
+                continue
+            elif path in notebooks.numbered(old) and path.name[3:].casefold() in (n[3:].casefold() for n in lessons):
+                now = f"notebooks/{path.stem}-earlier.ipynb"
+                self.notes.append(f"{name} has a lesson's name, so it is now {now}.")
+            self.files[now] = path.read_bytes() if path in carried else self._with_todays_imports(path, name)
         self.done += [f"Copied {name}" for name in self.files]
 
     def _own_files(self) -> Iterator[Path]:
@@ -46,7 +51,7 @@ class Upgrade:
                 if name.startswith((".", "__pycache__")):
                     why = ""
                 elif at_top and name in ("build", "figures"):
-                    why = "it holds outputs, which `workbook run` makes again"
+                    why = "`workbook run` makes the outputs again, so copy only what you put there yourself"
                 elif at_top and clone and name != "notebooks":
                     why = "it is part of a clone; if it is yours, copy it"
                 elif (path / "pyvenv.cfg").exists() or (path / "conda-meta").exists():
@@ -62,23 +67,29 @@ class Upgrade:
                     inner.remove(name)
                 self.notes += [f"{path.relative_to(self.old).as_posix()} is not copied: {why}."] * bool(why)
 
-    def _into_lesson(self, path: Path, lesson: str) -> bool:
-        try:
-            carrier = Carrier(path.stem[3:], notebooks.read(path), self.lessons[lesson])
-        except ValueError:
-            return False
-        if not carrier.is_this_lesson():
-            return False
-        carrier.carry()
+    def _into_lesson(self, lesson: str, paths: list[Path]) -> tuple[Path | None, str]:
+        """Take the work from this lesson's file or, if that is untouched or gone, from the fullest renamed copy."""
+        name, found = lesson[3:].removesuffix(".ipynb"), {}
+        call = re.compile(rf"Lesson\(\W+{name}\W".encode())
+        for path in (path for path in paths if path.suffix == ".ipynb" and path.parent == self.old / "notebooks"):
+            with suppress(ValueError):
+                if path.name == lesson or call.search(path.read_bytes()):
+                    found[path] = Carrier(name, notebooks.read(path), self.lessons[lesson])
+        found = {path: carrier for path, carrier in found.items() if carrier.is_this_lesson()}
+        self._untouched |= {path for path in found if not found[path].work}
+        if not (worked := [path for path in found if found[path].work]):
+            return None, lesson
+        path = max(worked, key=lambda path: (path.name == lesson, len(found[path].work)))
+        (carrier := found[path]).carry()
         self.done += [f"Carried {carrier.carried} of your cells and parameters into {lesson}"] * bool(carrier.carried)
         self.notes += [f"notebooks/{path.name}: {note}" for note in carrier.notes]
-        return True
+        return path, lesson
 
     def _with_todays_imports(self, path: Path, name: str) -> bytes:
         content = path.read_bytes()
         if path.suffix == ".py":
             content = rewritten(content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
-            code = [{"source": content.decode(errors="replace")}]
+            code = [{"cell_type": "code", "source": content.decode(errors="replace")}]
         elif path.suffix == ".ipynb":
             try:
                 notebook = notebooks.read(path)
@@ -92,6 +103,6 @@ class Upgrade:
                 content = notebooks.as_bytes(notebook)
         else:
             return content
-        if gone := lost([line for cell in code for line in cells.statements(cell)], []):
+        if gone := lost(parsed(code), []):
             self.notes.append(f"{name} is copied, but uses what has gone: {', '.join(gone)}.")
         return content

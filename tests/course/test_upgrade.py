@@ -80,7 +80,7 @@ def test_a_students_work_runs_in_the_new_copy(old, capsys, workbook):
         lesson[at("ks = [")].source = 'data = "../quiz.csv"\nquick = True\nks = [2, 4]\nmine = 3'
         lesson[at("def distance(")].source = DISTANCE  # without the call to the checker
         lesson[at("### 1. On paper")].source += "\n\nMy answer is 0.75."
-        lesson[at("baseline = Mean")].source += "\nprint('tinkering')"
+        lesson[at("baseline = Mean")].source = "baseline = 'tinkering'"
         lesson.insert(
             at("### 4. An experiment") + 1, new_code_cell("scores(valid, valid.y * 0.5)['accuracy'].value * mine")
         )
@@ -109,11 +109,40 @@ def test_a_students_work_runs_in_the_new_copy(old, capsys, workbook):
     assert sum(output.get("data", {}).get("text/markdown") == SOLVED for output in outputs) == 1
 
 
+@pytest.mark.parametrize("with_ids", [True, False])
+def test_a_renamed_lesson_is_found_and_no_carried_cell_breaks_the_new_one(old, capsys, workbook, with_ids):
+    def work(lesson, at):
+        lesson[at("Lesson(")].source += "\n\ndef helper(x): return abs(x)"
+        lesson[at("def distance(")].source = DISTANCE.replace("abs", "helper")
+        lesson[at("ks = [")].source += "\n# my note"
+        lesson[at("def accuracy_by_k")].source = "# mine\n" + lesson[at("def accuracy_by_k")].source
+        lesson.insert(at("def accuracy_by_k") + 1, new_code_cell("nearest = sweep.idxmax()"))
+        lesson.insert(at("nearest = sweep") + 1, new_code_cell("%%time\nprint(nearest)"))
+        lesson.insert(at("A check that can fail") + 1, new_markdown_cell("Why so?"))
+        for n, cell in enumerate([] if with_ids else lesson):
+            cell.id = f"other-{n}"
+
+    edit(old, "knn", work)
+    (old / "notebooks/01_knn.ipynb").rename(old / "notebooks/01_knn_ada.ipynb")
+    new, said = upgrade(old, capsys)
+    assert "needs for itself: nearest" in said and "builds on another" in said and "section that has gone" not in said
+    assert (new / "notebooks/earlier/01_knn_ada.ipynb").exists() and sources(new, "knn")[1].endswith("# my note")
+    done = workbook(new, "run", "knn", "--quick")
+    assert done.returncode == 0 and "does not hold" not in done.stdout, done.stderr
+    assert "Right** on every case" in (new / "build/notebooks/01_knn.ipynb").read_text("utf-8")
+
+
+def test_running_the_old_copy_names_the_way_on(old, workbook):
+    assert "workbook init ../NEW --from ." in workbook(old, "run", "knn").stderr
+
+
 def test_nothing_is_lost_that_cannot_be_placed(old, capsys):
     (old / "notebooks/05_svm.ipynb").write_text("{damaged")
     theirs = new_notebook(cells=[new_code_cell("from helpers.models.knn import KNN, Lists")])
     nbformat.write(theirs, old / "notebooks/06_lasso.ipynb")
-    shutil.copy(old / "notebooks/01_knn.ipynb", old / "notebooks/01_knn-Copy1.ipynb")
+    for name, mine in ("01_knn-Copy1", "# one"), ("01_knn", "# another"):
+        text = (old / "notebooks/01_knn.ipynb").read_text("utf-8").replace("(a, b): ...", f"(a, b): ...  {mine}")
+        (old / f"notebooks/{name}.ipynb").write_text(text, "utf-8")
     (old / "build/lab").mkdir(parents=True)
     new, said = upgrade(old, capsys)
     assert (new / "notebooks/05_svm-earlier.ipynb").read_text() == "{damaged" and "not a readable notebook" in said
@@ -146,6 +175,10 @@ def test_a_wrong_folder_is_refused_before_anything_is_written(old, tmp_path, cap
         ),
         ("from helpers.display.exercises import (\n  same,\n)", "from helpers.display.checker import same"),
         ("from helpers.display.report.page import Page", "from helpers.report.page import ReportPage as Page"),
+        (
+            "try: from helpers.display import gp, text",
+            "try: from helpers.lessons.gp import plots as gp; from helpers.display import text",
+        ),
         ("from helpers.display.svm import *", "from helpers.lessons.svm.plots import *"),
         ("from helpers.evaluation.class_report_trials import (a,\n b)", None),
         ("from helpers.display import style as s, text", None),

@@ -53,7 +53,6 @@ class Autoencoder(_Estimator):
     random_state: Any = None
 
     def fit(self, X: Any, y: Any, validation: tuple[Any, Any] | None = None) -> Self:
-        """`validation` is scored in `history_` after each epoch, and `patience` stops on it."""
         for name in ("k", "depth", "batch_size", "epochs") + ("patience",) * (self.patience is not None):
             require.count(name, getattr(self, name))
         require.share("dropout", self.dropout)

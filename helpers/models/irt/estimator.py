@@ -62,6 +62,7 @@ class IRT(ResponseModel):
 
     @cached_property
     def questions_(self) -> pd.DataFrame:
+        check_is_fitted(self)
         items, answers, forms, prior = self._items, self._answers, self._forms, self._learner.prior
         (a, d, g), i, j, posterior = self.items_.T, answers.student, answers.question, self._posteriors[:-1]
         a, V = np.where(np.abs(a) < 1e-9, 1e-9, a), covariances(answers, self._marks, items, posterior, self._learner)
@@ -86,6 +87,7 @@ class IRT(ResponseModel):
 
     @cached_property
     def students_(self) -> pd.DataFrame:
+        check_is_fitted(self)
         sat = np.eye(len(self.form_means_))[self._forms.of]
         return self._students(self._answers, self.student_ids_, sat).assign(group=self._group, form=self._forms.of)
 
@@ -147,7 +149,6 @@ class Rasch(ResponseModel):
         self.learning_rate, self.iterations = learning_rate, iterations
 
     def fit(self, X: Any, y: ArrayLike, validation: tuple[Any, ArrayLike] | None = None) -> Self:
-        """`history_` holds the log-likelihood an answer, on these answers and on `validation` = (X, y)."""
         plain = self.learning_rate is not None or self.iterations is not None
         require.positive("learning_rate", rate := 1e-4 if self.learning_rate is None else self.learning_rate)
         require.count("iterations", steps := 1500 if self.iterations is None else self.iterations)
