@@ -41,8 +41,8 @@ def cases() -> Iterator[Case]:
 def switches() -> Iterator[tuple]:
     shape, train, valid = next(classes())
     yield (
-        "compiling",
-        shape,
+        "blocks.py",
+        f"{shape}: compiling",
         partial(ours, train, valid, ["user"], [11]),
         lambda: patch.object(blocks, "_fill", algorithm.fill),
     )

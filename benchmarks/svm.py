@@ -114,11 +114,11 @@ def switches() -> Iterator[tuple[str, str, Callable, Callable]]:
     def subtract_rows(target: np.ndarray, scales: np.ndarray, A: np.ndarray, rows: np.ndarray) -> None:
         target -= scales[scales != 0].astype(A.dtype) @ A[rows[scales != 0]]
 
-    in_numpy = {"submatrix": lambda A, i, j: A[np.ix_(i, j)].astype(float), "subtract_rows": subtract_rows}
-    crowded = job(*generated(7000, 40, classes=4, noise=0.15, seed=1), C=10)
+    in_numpy = {"submatrix": lambda A, i, j: A.take(i[:, None] * A.shape[1] + j), "subtract_rows": subtract_rows}
+    crowded = job(*generated(20000, 20, noise=0.1))
     yield (
         "primitives.py",
-        "noisy, 7,000 × 40: the cache",
+        "noisy, 20,000 × 20: the cache",
         crowded,
         partial(patch.multiple, working_set, **in_numpy),
     )

@@ -18,7 +18,10 @@ from helpers.data.simulate import simulate_class
 OPENING = """from helpers.data.answers import load_answers
 from helpers.display.lesson import Lesson
 from helpers.evaluation.responses import out_of_fold
-from helpers.evaluation.baselines import MeanBaseline
+try:
+    from helpers.evaluation.baselines import MeanBaseline
+except ImportError:  # in the release
+    from helpers.models.baseline import MeanBaseline
 answers = load_answers(data)
 lesson = Lesson("irt", answers)
 def save(name, model):

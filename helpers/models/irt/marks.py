@@ -1,4 +1,4 @@
-"""Dense matrices where the answers fill them. Sparse ones make the 2PL 1.8 times as slow on 2,000 × 100."""
+"""Dense matrices where the answers fill them. Sparse ones make the 2PL twice as slow on 2,000 × 100."""
 
 import numpy as np
 from scipy import sparse
