@@ -8,7 +8,7 @@ from helpers.models.gp.algorithm import Term
 
 
 def definite_inverse(A: Matrix) -> Matrix:
-    """By Cholesky, overwriting A; or of a stack of 1 × 1s. With NumPy's, `ResponseGP` takes 1.5 times as long."""
+    """By Cholesky, overwriting A; or of a stack of 1 × 1s. With NumPy's, `ResponseGP` is 1.3 to 1.7× slower."""
     if A.shape[-1] == 1:
         return 1 / A
     factorise, invert = get_lapack_funcs(("potrf", "potri"), (A,))

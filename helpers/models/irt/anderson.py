@@ -1,4 +1,4 @@
-"""Anderson's extrapolation. Without it, the 2PL takes 1.7 times as long on the Eedi answers, and the 3PL 2."""
+"""Anderson's extrapolation. Without it, the 2PL takes 1.7 times as long on the Eedi answers."""
 
 import numpy as np
 
