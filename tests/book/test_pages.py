@@ -75,6 +75,7 @@ def test_a_page_is_whole_offline(page, name):
     for slider in page.locator(".workbook-slider").all():
         move(slider)
         expect(slider.locator(".workbook-asleep")).to_be_hidden()
+    page.add_style_tag(content=".cell_input pre { white-space: pre !important }")  # so that a wrapped line overflows
     assert page.eval_on_selector_all(".cell_input pre", "all => all.every(pre => pre.scrollWidth <= pre.clientWidth)")
     for solution in page.locator("details:has(> summary:text-is('Solution'))").all():
         expect(solution.locator("> :nth-child(2)")).to_be_hidden()
