@@ -107,22 +107,22 @@ def detect_encoding(content: bytes) -> str:
     return found
 
 
-def text_blocks(content: bytes, encoding: str, max_cells: int) -> Iterator[np.ndarray]:
-    """Yield the rows of a separated-values file, a block at a time."""
+def text_blocks(content: bytes, encoding: str, max_cells: int) -> tuple[str, Iterator[np.ndarray]]:
+    """The separator of a file of separated values, and its rows, a block at a time."""
     try:
         text = io.TextIOWrapper(io.BytesIO(content), encoding)
     except LookupError:
         raise ValueError(f"there is no encoding called {encoding!r}.") from None
     head = list(islice(text, HEAD_ROWS))
     if not "".join(head).strip():
-        return
+        raise ValueError("the file is empty.")
     separator = _separator(head)
     text.seek(0)
     widths = [len(row) for row in islice(csv.reader(text, delimiter=separator, skipinitialspace=True), 1000)]
     width = max(widths)
     _require_cells(max(content.count(b"\n"), content.count(b"\r")) * width, max_cells)
     text.seek(0)
-    for block in pd.read_csv(
+    blocks = pd.read_csv(
         text,
         sep=separator,
         names=range(width),
@@ -132,8 +132,8 @@ def text_blocks(content: bytes, encoding: str, max_cells: int) -> Iterator[np.nd
         skip_blank_lines=False,
         low_memory=False,
         chunksize=max(BLOCK_CELLS // width, 2 * HEAD_ROWS),
-    ):
-        yield block.to_numpy()
+    )
+    return separator, (block.to_numpy() for block in blocks)
 
 
 def _separator(lines: list[str]) -> str:

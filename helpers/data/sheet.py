@@ -33,13 +33,16 @@ class Cells:
     numbers: np.ndarray  # (row,) each row's number in the file, as a spreadsheet shows it
     sheet: str = ""  # which sheet was read, if the workbook has several
     guessed_encoding: str = ""  # unless it was given, or is Unicode, which is certain
+    separator: str = ""  # "" for a workbook
 
 
 def read_sheet(path: str | Path, *, sheet: str | None = None, encoding: str | None = None) -> pd.DataFrame:
     """Return the file's table as text, indexed by the file's row numbers, with distinct column names."""
     cells = read_cells(path, sheet=sheet, encoding=encoding)
     names = [name or f"column {j + 1}" for j, name in enumerate(cells.header)]
-    return pd.DataFrame(cells.rows, index=pd.Index(cells.numbers, name="row"), columns=distinct(names))
+    table = pd.DataFrame(cells.rows, index=pd.Index(cells.numbers, name="row"), columns=distinct(names))
+    table.attrs["separator"] = cells.separator
+    return table
 
 
 def read_cells(
@@ -63,7 +66,8 @@ def read_cells(
             return Cells(*_table(iter([grid]), keep), sheet=sheet)
         used = encoding or detect_encoding(content)
         guessed = "" if encoding or used.lower().startswith(("utf", "ascii")) else used
-        return Cells(*_table(text_blocks(content, used, max_cells), keep), guessed_encoding=guessed)
+        separator, blocks = text_blocks(content, used, max_cells)
+        return Cells(*_table(blocks, keep), guessed_encoding=guessed, separator=separator)
     except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, SyntaxError) as error:
         raise ValueError(f"{path.name} is damaged or incomplete ({error}). Export it again.") from None
     except UnicodeError:
@@ -120,7 +124,7 @@ def _header_row(head: np.ndarray) -> int:
 def _table(
     blocks: Iterator[np.ndarray], keep: Callable[[list[str]], Sequence[int]]
 ) -> tuple[list[str], np.ndarray, np.ndarray]:
-    first = next(blocks, np.empty((0, 0), dtype=object))
+    first = next(blocks)
     head = per_value(_tidy, first[: 2 * HEAD_ROWS])
     top = _header_row(head)
     header = list(head[top])
