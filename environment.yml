@@ -7,6 +7,7 @@ channels:
 dependencies:
   - python>=3.11,<3.14
   - cvxopt>=1.3
+  - dateparser>=1.2
   - distributed>=2024.8
   - filelock>=3.15
   - ipykernel>=6.29

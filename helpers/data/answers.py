@@ -2,7 +2,6 @@
 
 import inspect
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from helpers.data import eedi
-from helpers.data.advice import in_options
+from helpers.data.advice import IN_OPTIONS, wording
 from helpers.data.paths import DATA
 from helpers.data.simulate import simulate_class
 
@@ -84,8 +83,9 @@ def from_export(file: str, options: dict[str, Any]) -> AnswerSet:
     known = [name for name in inspect.signature(read_quiz).parameters if name not in ("path", "limits")]
     if not isinstance(options, dict) or options.keys() - set(known):
         raise ValueError(f'options must be like {{"key": "B,A,D"}}, with names from: {", ".join(known)}.')
-    with in_options():
-        table, name = read_quiz(file, **options).answers, Path(file).name
+    with wording(IN_OPTIONS):
+        quiz = read_quiz(file, **options)
+    table, name = quiz.answers, quiz.name
     if len(table) < FEWEST_TO_SPLIT or min(table["student"].nunique(), table["question"].nunique()) < 3:
         raise ValueError(
             f"{name} is too small to split: a lesson needs {FEWEST_TO_SPLIT} answers, 3 students and 3 questions."

@@ -16,6 +16,8 @@ import numpy as np
 import openpyxl
 import pandas as pd
 
+from helpers.data.advice import quoted
+
 MAX_WORKBOOK_BYTES = 100_000_000  # of XML, once unpacked: a workbook is far slower to read than text
 MAX_WORKBOOK_CELLS = 5_000_000
 HEAD_ROWS = 60  # the separator and the header are found from this many rows
@@ -81,7 +83,7 @@ def workbook_grid(content: bytes, name: str | None, max_cells: int) -> tuple[str
             raise ValueError("this is not an Excel workbook. Save the table as .xlsx or CSV.") from None
         sheets = [s for s in book.worksheets if (s.title == name if name else s.sheet_state == "visible")]
         if not sheets:
-            raise ValueError(f"it has no sheet {name!r}. Its sheets are: {', '.join(book.sheetnames)}.")
+            raise ValueError(f"it has no sheet {quoted([name or ''])}. Its sheets are {quoted(book.sheetnames, 20)}.")
         grids = {sheet.title: _sheet_grid(sheet, max_cells) for sheet in sheets}
     fullest = max(grids, key=lambda title: np.count_nonzero(grids[title] != ""))
     return fullest if len(book.worksheets) > 1 else "", grids[fullest]

@@ -16,6 +16,7 @@ import clevercsv
 import numpy as np
 import pandas as pd
 
+from helpers.data.advice import shown
 from helpers.data.grids import HEAD_ROWS, MAX_WORKBOOK_CELLS, detect_encoding, text_blocks, unpack, workbook_grid
 from helpers.data.numerals import WITH_POINT
 from helpers.data.paths import users_file
@@ -34,6 +35,7 @@ class Cells:
     sheet: str = ""  # which sheet was read, if the workbook has several
     guessed_encoding: str = ""  # unless it was given, or is Unicode, which is certain
     separator: str = ""  # "" for a workbook
+    cut_off: bool = False  # whether the text stops in the middle of its last row
 
 
 def read_sheet(path: str | Path, *, sheet: str | None = None, encoding: str | None = None) -> pd.DataFrame:
@@ -50,33 +52,40 @@ def read_cells(
     *,
     sheet: str | None = None,
     encoding: str | None = None,
-    keep: Callable[[list[str]], Sequence[int]] = lambda header: range(len(header)),
+    keep: Callable[[Cells], Sequence[int]] = lambda top: range(len(top.header)),
+    headed: bool = True,
     max_bytes: int = MAX_BYTES,
     max_cells: int = MAX_CELLS,
 ) -> Cells:
     """Read the table below any title rows, without empty rows or spaces around its cells.
 
-    `keep` is shown the header and returns the columns to hold, which saves memory on a large file.
+    `keep` is shown the top of the table and returns the columns to hold, which saves memory on a large file.
+    Unless the file is `headed`, its header is empty and every row is kept.
     """
     path = users_file(path)
+    name = shown(path.name, "The file")
     try:
         content = unpack(path, max_bytes)
         if content.startswith(b"PK\x03\x04"):
             sheet, grid = workbook_grid(content, sheet, min(max_cells, MAX_WORKBOOK_CELLS))
-            return Cells(*_table(iter([grid]), keep), sheet=sheet)
+            return Cells(*_table(iter([grid]), keep, headed), sheet=sheet)
         used = encoding or detect_encoding(content)
         guessed = "" if encoding or used.lower().startswith(("utf", "ascii")) else used
         separator, blocks = text_blocks(content, used, max_cells)
-        return Cells(*_table(blocks, keep), guessed_encoding=guessed, separator=separator)
+        header, rows, numbers = _table(blocks, keep, headed)
+        cut_off = not rows[-1, -1] and not content.rstrip(b'\0 "').endswith((b"\n", b"\r", separator.encode()))
+        return Cells(header, rows, numbers, guessed_encoding=guessed, separator=separator, cut_off=cut_off)
     except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, SyntaxError) as error:
-        raise ValueError(f"{path.name} is damaged or incomplete ({error}). Export it again.") from None
+        raise ValueError(f"{name} is damaged or incomplete ({shown(str(error))}). Export it again.") from None
+    except OSError as error:
+        raise ValueError(f"{shown(str(path), name)} cannot be opened: {error.strerror}.") from None
     except UnicodeError:
-        raise ValueError(f"{path.name}: its text encoding is unclear. Save it as CSV UTF-8.") from None
+        raise ValueError(f"{name}: its text encoding is unclear. Save it as CSV UTF-8.") from None
     except pd.errors.ParserError as error:
         cause = str(error).rpartition("error:")[2].strip()
-        raise ValueError(f"{path.name} has a stray quote mark or separator ({cause}).") from None
+        raise ValueError(f"{name} has a stray quote mark or separator ({cause}).") from None
     except (ValueError, csv.Error, clevercsv.Error) as error:
-        raise ValueError(f"{path.name}: {' '.join(str(error).split())}") from None
+        raise ValueError(f"{name}: {' '.join(str(error).split())}") from None
 
 
 def distinct(names: Sequence[str]) -> list[str]:
@@ -122,19 +131,20 @@ def _header_row(head: np.ndarray) -> int:
 
 
 def _table(
-    blocks: Iterator[np.ndarray], keep: Callable[[list[str]], Sequence[int]]
+    blocks: Iterator[np.ndarray], keep: Callable[[Cells], Sequence[int]], headed: bool
 ) -> tuple[list[str], np.ndarray, np.ndarray]:
     first = next(blocks)
     head = per_value(_tidy, first[: 2 * HEAD_ROWS])
-    top = _header_row(head)
-    header = list(head[top])
-    columns = sorted({*keep(header), *(j for j, name in enumerate(header) if not name)})
+    top = _header_row(head) if headed else -1
+    header = list(head[top]) if headed else [""] * head.shape[1]
+    kept = keep(Cells(header, head[top + 1 :], np.arange(top + 2, len(head) + 1)))
+    columns = sorted({*kept, *(j for j, name in enumerate(header) if not name)})
     rows = np.concatenate([per_value(_tidy, b[:, columns]) for b in chain([first[top + 1 :]], blocks)])
     filled = rows != ""
     if not filled.any():
         raise ValueError("it has no rows below its header.")
     numbers = top + 2 + np.arange(len(rows))
-    beyond = np.array(columns) > max(j for j, name in enumerate(header) if name)
+    beyond = np.array(columns) > max((j for j, name in enumerate(header) if name), default=len(header))
     if (spilt := filled[:, beyond].any(axis=1)).any():
         raise ValueError(
             f"row {numbers[spilt][0]} has more cells than the header in row {top + 1}. "

@@ -80,7 +80,7 @@ def test_workbooks_and_archives(tmp_path):
     )
     assert table_of(path) == ROWS and read_cells(path).sheet == "Marks"
     assert table_of(path, sheet="Notes") == [["About"], ["this"]]
-    with pytest.raises(ValueError, match="Its sheets are: Notes, Marks"):
+    with pytest.raises(ValueError, match="Its sheets are “Notes”, “Marks”"):
         read_sheet(path, sheet="Other")
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         archive.writestr("quiz/a.csv", TEXT)

@@ -1,7 +1,7 @@
 """What the reader returns, and how much it will take on."""
 
-import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -34,36 +34,58 @@ class Limits:
 
 @dataclass(frozen=True)
 class Quiz:
+    """`marks` has a row for each answer that counts, and `items` one for each question.
+
+    | marks | |
+    | student, question | Categories, in the order of `skipped` and of `items` |
+    | points, out_of | As marked. Points may be a penalty below 0, or a bonus above `out_of` |
+    | share | Of full marks, from 0 to 1 |
+    | response | A category, with one spelling for answers that match; "" for none |
+
+    | items | |
+    | number | The quiz's own, such as 6(a); "" where it has none |
+    | place | Its position among the file's questions, from 1 |
+    | out_of | Full marks |
+    | key | A tuple of the responses that the key names or that earned full marks |
+    | mixed | Whether students were given different questions in this place |
+    """
+
     name: str  # of the file
     layout: str
-    answers: pd.DataFrame  # student, question, correct (0 or 1); a row for each answer that counts
-    questions: list[str]  # in the file's order
+    marks: pd.DataFrame
+    items: pd.DataFrame  # by label, in the file's order
     skipped: pd.Series  # for each student, in the file's order: questions with no marked answer
-    notes: list[str]  # what was set aside or assumed. They never name a student.
-    responses: pd.Series | None = None  # what the student wrote, row for row with `answers`
+    notes: list[str]  # whether the marks add up, and what was set aside or assumed. They never name a student.
+    absent: tuple[str, ...] = ()  # students with no marked answer
+    before: "Quiz | None" = None  # as the file marked it, if it has been rescored
     simulated: bool = False
+
+    @classmethod
+    def of(cls, name: str, layout: str, marks: pd.DataFrame, items: pd.DataFrame, notes: list[str]) -> "Quiz":
+        """Leave out the students and questions, among the categories of `marks`, that have no row."""
+        everyone = marks["student"].cat.categories
+        marks = marks.assign(**{who: marks[who].cat.remove_unused_categories() for who in ("student", "question")})
+        items, students = items.loc[marks["question"].cat.categories], marks["student"].cat.categories
+        skipped = pd.Series(len(items) - np.bincount(marks["student"].cat.codes), students, name="skipped")
+        absent = tuple(everyone.difference(students, sort=False))
+        return cls(name, layout, marks.reset_index(drop=True), items, skipped, notes, absent)
+
+    @cached_property
+    def answers(self) -> pd.DataFrame:
+        """student, question, correct: 1 for full marks, and otherwise 0."""
+        correct = (self.marks["share"] == 1).astype(np.int8)
+        return self.marks[["student", "question"]].astype(str).assign(correct=correct)
+
+    @property
+    def questions(self) -> list[str]:
+        return list(self.items.index)
 
     @property
     def same_for_all(self) -> bool:
         """Whether most students answered most questions, so that a missing answer was skipped, not unasked."""
-        return 2 * len(self.answers) > len(self.skipped) * len(self.questions)
-
-    def anonymous(self) -> "Quiz":
-        """Number the students, in an order that cannot be worked out from a class list."""
-        secret = hashlib.sha256(self.answers["correct"].to_numpy().tobytes()).hexdigest()
-        order = sorted(self.skipped.index, key=lambda name: hashlib.sha256(f"{secret}{name}".encode()).digest())
-        alias = {name: f"Student {i + 1:0{len(str(len(order)))}}" for i, name in enumerate(order)}
-        answers = self.answers.assign(student=self.answers["student"].map(alias))
-        notes = [*self.notes, "Names are replaced by numbers, in a shuffled order."]
-        return replace(self, answers=answers, skipped=self.skipped[order].rename(alias), notes=notes)
+        return 2 * len(self.marks) > len(self.skipped) * len(self.items)
 
 
 def counted(count: int | np.integer, thing: str) -> str:
     """1 row, 2 rows."""
     return f"{count:,} {thing}{'' if count == 1 else 's'}"
-
-
-def quoted(names: list[str], most: int = 6) -> str:
-    """The first few names, each in quotes and cut to a readable length."""
-    shown = ", ".join(f"“{name if len(name) <= 60 else name[:59] + '…'}”" for name in names[:most])
-    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -1,38 +1,48 @@
-"""The words by which headings, rows and marks are recognised."""
+"""What headings and labels say. They are hints: a layout is known by its shape, and a reading proved by its sums."""
 
 import re
 import unicodedata
+from collections import Counter
+from collections.abc import Sequence
 from functools import lru_cache
 
-_PERSON = "(student|user|pupil|learner|candidate|participant|respondent|person|examinee|anon student)"
+_PERSON = "(student|user|pupil|learner|candidate|participant|respondent|person|examinee|player|anon student)"
 _YOUR = "((what is|what s|enter|type|write) )?(your |student s? ?|pupil s? ?)?"
-_SUM = "(score|point|mark|grade|result|correct|right|incorrect|wrong|percent|percentage|pct)s?"
-_OUT_OF = r"( out of| of)?( \d+)*"
+_SUM = "(score|point|pt|mark|grade|result|correct|right|incorrect|wrong|percent|percentage|pct)s?"
+_OUT_OF = r"( out of| of| max| %)?( \d+)*"
+_QUESTION = "(question|item|problem|task|exercise|qn?|frage|aufgabe|pregunta|questao|domanda|vraag)"
 
 # What a column holds, by its heading. Where a file has two columns of one role, the earlier pattern wins.
 ROLES = {
     "student id": [
         f"{_YOUR}{_PERSON} ?(id|no|number|code)",
-        "sis (user |login )?id|id n(umber|ummer)|matrikelnummer|roll (no|number)|user ?name|login|uid|sid",
+        "sis ?(user |login )?id|id n(umber|ummer)|matrikelnummer|roll (no|number)|user ?name|login|uid|sid|学号|學號",
     ],
     "email": [f"{_YOUR}e ?mail( ?ad+ress?e?)?"],
     "id": ["id"],
-    "name": [f"{_YOUR}(full ?)?names?", f"{_PERSON}s?|schuler(in)?|eleve|etudiant|alumno|estudiante|aluno|naam"],
-    "first name": [f"{_YOUR}(first|given|fore) ?name|vorname|prenom|nombre|nome|voornaam"],
+    "name": [
+        f"{_YOUR}(full ?|first and last |nick)?names?",
+        f"{_PERSON}s?|schuler(in)?|eleve|etudiant|alumn[oa]|estudiante|alun[oa]|naam|姓名|氏名|名前|фио",
+    ],
+    "first name": [f"{_YOUR}((first|given|fore) ?name|first)|vorname|prenom|nombre|nome|voornaam|имя"],
     "last name": [
-        f"{_YOUR}(last|family|sur) ?name|nachname|nom( de famille)?|apellidos?( s)?|cognome|sobrenome|achternaam"
+        f"{_YOUR}((last|family|sur) ?name|last)|nachname|nom( de famille)?|apellidos?( s)?|cognome|sobrenome|фамилия"
     ],
-    "question": [
-        "(question|item|problem|task|exercise|q) ?(id|no|number)",
-        "(question|item|problem|task|exercise)s?( ?(name|title|text))?|q|frage|aufgabe|pregunta",
-    ],
+    "question": [f"{_QUESTION} ?(id|no|number)", f"{_QUESTION}s?( ?(name|title|text))?"],
     "mark": [
         "(is|was|answered)? ?(correct|right)(ly|ness)?",
-        "(score|points?|marks?|result|outcome|grade|credit)( (earned|awarded))?|punkte|richtig",
+        "(auto )?(score|points?|marks?|result|outcome|grade|credit)( (earned|awarded))?|punkte|richtig",
     ],
-    "full marks": ["max(imum)? ?(score|points?|marks?)|maximum|(points|marks) (possible|available)|out of|full marks"],
+    "override": ["manual score"],
+    "out_of": [
+        "max(im\\w+)?( ?(score|points?|pts|marks?|punkte))?|(points|marks) (possible|available)|out of|full marks",
+        "(possible|available) ?(points|pts|marks)?|worth|bareme|(puntuacion|nota) maxima|満点|满分|配点|配分",
+    ],
     "response": ["(student |given |selected )?(answer|response|choice|option)( ?value)?|selected|chosen"],
-    "key": ["(correct|right) ?(answer|response|option)s?|(answer )?key|solutions?"],
+    "key": [
+        "(correct|right|model) ?(answer|response|option)s?|(answer )?key|answers|mark scheme",
+        "solutions?|losung(en)?|clave|solucion(es)?|respuestas|corrige|reponses|gabarito|正解|答案",
+    ],
     "attempt": ["attempt( ?(no|number))?|versuch|tentative|intento", "order id"],
     "time": [
         "start(ed)?( on| time| at)?",
@@ -42,39 +52,34 @@ ROLES = {
     "quiz": ["(quiz|test|exam)( ?(id|name|title))?"],
     "original": ["original"],
     "total": [
-        f"((total|overall|final|raw|sum|average|mean|n|num|number|percent) ?)?(of )?{_SUM}( total)?{_OUT_OF}",
-        f"(grand )?(total|sum|average|avg|mean|overall|gesamt|summe|note|rank){_OUT_OF}|%",
+        f"((total|overall|final|raw|sum|earned|average|mean|n|num|number|percent) ?)?(of )?{_SUM}( total)?{_OUT_OF}",
+        f"(grand |sub ?)?(total|sum|average|avg|mean|overall|gesamt|summe|note){_OUT_OF}|%",
+    ],
+    "group": [
+        f"{_YOUR}(quiz ?)?(section|class|group|course|school|teacher|year|set|period|form)s?( ?(sis )?(id|name|group))?",
+        "klasse|classe|clase|grupo|groupe|turma",
     ],
     "other": [
-        "(section|class|group|course|school|teacher|year|set|period|form)( ?(sis )?(id|name|group))?",
-        "root account|institution|department|gender|sex|age|pass(ed)?|present|absent|late|(quiz )?feedback",
-        "duration|time( taken| spent)?|last modified time|comments?|notes|remarks?|answer ?id",
+        "root account|institution|department|gender|sex|age|pass(ed)?|present|absent|late|(quiz )?feedback|rank",
+        "duration|time (taken|spent)|last modified time|comments?|notes|remarks?|answer ?id|iep|ell|eal|sen|504",
     ],
 }
-IDENTITY = ("student id", "email", "id", "name", "first name", "last name")
+IDS, NAMES = ("student id", "email", "id"), ("first name", "name", "last name")
+IDENTITY = IDS + NAMES
 
 SUMMARY_ROW = re.compile(
-    "((overall|group|class|question|item|grand|column) )?(average|avg|mean|total|sum|median)s?"
-    "( (score|correct|mark)s?)?"
+    "((overall|group|class|question|item|grand|column) )?"
+    "(average|avg|mean|total|sum|median|highest|lowest|minimum|facility)s?( (score|correct|mark)s?)?"
     "|(%|percent|percentage|share|proportion|number|n) (correct|right)|std( dev)?|standard deviation"
     "|(gesamt|gruppen)?durchschnitt|mittelwert|summe|gesamt|moyenne( .*)?|promedio( .*)?|media (general|geral)"
 )
+TOPIC_ROW = re.compile("(topic|skill|standard|strand|objective|concept|question( type| text)?|thema|tema|theme)s?")
+BONUS = re.compile(r"(?i)\b(bonus|extra credit|extension|challenge|zusatz)")
 UNFINISHED = {"in progress", "never submitted", "overdue", "abandoned", "not started", "not yet started"}
 NOBODY = {"", "-", "anonymous", "anonym", "anonyme", "anónimo", "anônimo", "anonimo", "anoniem"}
 
-FOR_RIGHT = {
-    "true", "yes", "y", "correct", "right", "✓", "✔", "✅",
-    "wahr", "ja", "richtig", "vrai", "oui", "verdadero", "sí", "si", "sim",
-}  # fmt: skip
-FOR_WRONG = {
-    "false", "no", "n", "incorrect", "wrong", "✗", "✘", "❌",
-    "falsch", "nein", "faux", "non", "falso", "não",
-}  # fmt: skip
-BLANK = {
-    "", "-", "--", "–", "—", "na", "n/a", "#n/a", "nan", "null",
-    "skipped", "omitted", "unanswered", "not answered", "no answer", "absent",
-}  # fmt: skip
-UNGRADED = {"requires grading", "not yet graded", "not graded", "needs grading", "ungraded", "pending", "excused"}
+NUMBER = r"\d+(?:\.\d+)*(?: ?\([a-z]+\)|[a-z]{1,3}\b)?"  # 5.1, 6(a), 6b
+_NUMBERED = re.compile(rf"(?i)(?:([^\W\d_]+)[ .:#_-]*|#)?({NUMBER})($|[.:)]\s|\s[-–]\s|(?(1)[\W_]|[.)]$))")
 
 
 def plain(text: str) -> str:
@@ -92,3 +97,27 @@ def role(heading: str) -> tuple[str, int]:
             if re.fullmatch(pattern, words):
                 return name, rank
     return "", 0
+
+
+def series(titles: Sequence[str]) -> list[tuple[str, str] | None]:
+    """Each title's series and its number in it, if it has them. `Q3`, `Item 3` and `3. Why?` are all ("", "3")."""
+    found = [
+        (re.sub(f"^{_QUESTION}$", "", plain(match[1] or "")), match[2]) if (match := _NUMBERED.match(title)) else None
+        for title in titles
+    ]
+    members = Counter(pair[0] for pair in found if pair)
+    return [pair if pair and (not pair[0] or members[pair[0]] > 1) else None for pair in found]
+
+
+def title_and_worth(heading: str) -> tuple[str, str]:
+    """The full marks are "" unless the heading ends as in `Q1 /3`, `Q1 (3)` or `Any title (3 points)`."""
+    amount, unit = r"(\d+(?:[.,]\d+)?)", r"(?:pts?|points?|marks?|p|punkte?|puntos?|pontos?)\.?"
+    for pattern in (
+        rf"(.+?) ?[(\[](?:/|max\.? ?|out of )?{amount} ?{unit}[)\]]",
+        rf"(.+?) ?[(\[](?:/|max\.? ?|out of ){amount}[)\]]",
+        rf"([^\d]*(?:{NUMBER})?)(?: /| out of |(?<=\D)/) ?{amount}",
+        rf"([^\W\d]+\.? ?{NUMBER}|{NUMBER}|total) ?[/(\[]{amount}[)\]]?",
+    ):
+        if match := re.fullmatch(pattern, heading, re.IGNORECASE):
+            return match[1].strip(), match[2]
+    return heading, ""
