@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,10 +11,8 @@ import pandas as pd
 from helpers.data.advice import quoted
 from helpers.data.quiz import words
 from helpers.data.quiz.quiz import counted
-from helpers.data.quiz.values import as_mark, spelling
+from helpers.data.quiz.values import as_mark, not_given, spelling
 from helpers.data.sheet import Cells, per_value
-
-_BY_CONTENT = {"email": r"^\S+@\S+\.\w+$", "time": r"\d{4}.*\d[:.]\d\d"}  # the same under a heading in any language
 
 
 @dataclass(frozen=True)
@@ -30,51 +29,47 @@ class Given:
     skipped: str
 
 
-@dataclass
+def mostly(items: Sequence[Any], holds: Callable[[Any], object]) -> bool:
+    return 2 * sum(bool(holds(item)) for item in items) > len(items)
+
+
 class Page:
-    header: list[str]
-    rows: np.ndarray  # (row, column) of str
-    numbers: np.ndarray  # (row,) as a spreadsheet shows them
-    roles: list[str]  # (column,) "" where nothing is known
-    given: Given
-    notes: list[str] = field(default_factory=list)
-    summaries: dict[int, np.ndarray] = field(default_factory=dict)  # rows of averages or totals, by their numbers
-    key: list[str] | dict[str, str] | None = None  # as the user gave it: in order, or by question
+    SUMMARY = "of averages or totals"
 
-    @classmethod
-    def of(cls, cells: Cells, given: Given) -> "Page":
-        roles = [words.role(heading)[0] for heading in cells.header]
-        replaced = {*given.named, *(words.IDS if "student id" in given.named else ())}
-        page = cls(cells.header, cells.rows, cells.numbers, ["other" if r in replaced else r for r in roles], given)
-        chosen = [
-            *given.named.items(),
-            *(("ignored", h) for h in given.ignore),
-            *(("included", h) for h in given.include),
-        ]
-        for role, heading in chosen:
-            page.assign(page.headed(heading), role)
-        for role, pattern in _BY_CONTENT.items():
-            found = [j for j in page.having("") if page.mostly(j, pattern)]
-            page.assign(found if role == "time" else found[: not page.having(role)], role)
-        return page
+    def __init__(self, cells: Cells, given: Given) -> None:
+        self.header, self.rows, self.numbers, self.given = list(cells.header), cells.rows, cells.numbers, given
+        self.notes: list[str] = []
+        self.summaries: dict[int, np.ndarray] = {}  # rows of averages or totals, by their numbers
+        self.key: list[str] | dict[str, str] | None = None  # as the user gave it: in order, or by question
+        self.roles = [words.role(heading)[0] for heading in self.header]  # "" where nothing is known
+        self.assign(self.having(*given.named, *(words.IDS if "student id" in given.named else ())), "other")
+        self.assign([j for j in self.having("") if self.mostly(j, r"\d{4}.*\d[:.]\d\d\b")], "time")  # in any language
+        self.assign([j for j in self.having("") if self.mostly(j, r"^\S+@\S+\.\w+$")][:1], "email")
+        for role, heading in given.named.items():
+            self.assign(self.headed([heading]), role)
+        self.assign(self.headed(given.include), "included")
+        self.assign(self.headed(given.ignore), "ignored")
 
-    def headed(self, heading: str) -> list[int]:
-        """The columns that the user means by a heading."""
-        wanted = heading.strip().casefold()
-        return [j for j in range(len(self.header)) if wanted in (self.title(j).casefold(), self.header[j].casefold())]
-
-    def require_headings(self) -> None:
-        """An option that names nothing in the file is a slip."""
-        labels = (
-            {label.casefold() for label in self.rows[:, :2].ravel()} if self.given.ignore + self.given.include else ()
+    def headed(self, names: Sequence[str]) -> list[int]:
+        """The columns that the user means by these names."""
+        wanted = {name.strip().casefold() for name in names}
+        titles = (
+            (heading, words.title_and_worth(heading)[0] or f"column {j + 1}") for j, heading in enumerate(self.header)
         )
-        either = [name for name in self.given.ignore + self.given.include if name.strip().casefold() not in labels]
-        for heading in [*self.given.named.values(), *either]:
-            if not self.headed(heading):
-                raise ValueError(f"it has no column {quoted([heading])}. Its columns are {quoted(self.header, 20)}.")
+        return [j for j, both in enumerate(titles) if wanted & {*map(str.casefold, both)} - {""}] if wanted else []
 
-    def title(self, j: int) -> str:
-        return words.title_and_worth(self.header[j])[0] or f"column {j + 1}"
+    def named(self, names: Sequence[str]) -> np.ndarray:
+        """The rows that the user means by those of these names that head no column."""
+        wanted = {name.strip().casefold() for name in names if not self.headed([name])} - {""}
+        return self.test([0, 1][: len(self.header) * bool(wanted)], lambda text: text.casefold() in wanted).any(axis=1)
+
+    def labelled(self, is_label: Callable[[str], object]) -> np.ndarray:
+        """Rows that have a label where a name would be, and no name beside it."""
+        names = self.having(*words.IDENTITY)
+        found = self.test(sorted({0, *names}), lambda text: not text.isdigit() and is_label(text)).any(axis=1)
+        for i in np.flatnonzero(found):
+            found[i] = all(is_label(t) or not_given(t) or not any(map(str.isalpha, t)) for t in self.rows[i, names])
+        return found & ~self.named(self.given.include)
 
     def name(self, columns: Sequence[int]) -> str:
         return quoted([self.header[j] or f"column {j + 1}" for j in columns])
@@ -90,7 +85,7 @@ class Page:
 
     def assign(self, columns: Sequence[int], role: str) -> None:
         for j in columns:
-            self.roles[j] = role
+            self.roles[j] = "ignored" if self.roles[j] == "ignored" else role
 
     def sample(self, j: int) -> list[str]:
         """A column's filled cells, among its first few hundred."""
@@ -99,32 +94,35 @@ class Page:
     def mostly(self, j: int, pattern: str) -> bool:
         return mostly(self.sample(j), re.compile(pattern).search)
 
-    def is_missing(self, text: str) -> bool:
-        return bool(self.given.missing) and spelling(text) in map(spelling, self.given.missing)
+    def test(self, columns: list[int], holds: Callable[[str], object]) -> np.ndarray:
+        """Where the cells of these columns pass a test."""
+        return per_value(lambda text: bool(holds(text)), self.rows[:, columns], bool)
+
+    def unless_missing(self, text: str) -> str:
+        return "" if self.given.missing and spelling(text) in map(spelling, self.given.missing) else text
 
     def marks(self, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """These cells' values as marks, and their kinds."""
         codes, texts = pd.factorize(cells.ravel())
-        value, _, kind = np.array([as_mark("" if self.is_missing(text) else text) for text in texts]).reshape(-1, 3).T
+        value, _, kind = np.array([as_mark(self.unless_missing(text)) for text in texts]).reshape(-1, 3).T
         return value[codes].reshape(cells.shape), kind[codes].reshape(cells.shape)
-
-    def test(self, columns: int | list[int], holds: Callable[[str], object]) -> np.ndarray:
-        """Where the cells of these columns pass a test."""
-        return per_value(lambda text: bool(holds(text)), self.rows[:, columns], bool)
-
-    def set_aside(self, which: np.ndarray, why: str, advice: str = "") -> None:
-        """Drop rows, and note how many and why."""
-        if which.all():
-            raise ValueError(f"nothing is left after setting aside {counted(len(which), 'row')} {why}.")
-        if which.any():
-            self.notes.append(f"Set aside: {counted(which.sum(), 'row')} {why}{self.places(which)}.{advice}")
-            self.rows, self.numbers = self.rows[~which], self.numbers[~which]
 
     def places(self, which: np.ndarray) -> str:
         """The row numbers in brackets, if they are few enough to look up."""
         numbers = self.numbers[which]
         return f" (row{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))})" if 0 < len(numbers) <= 8 else ""
 
+    def note_aside(self, which: np.ndarray, thing: str, why: str, advice: str = "") -> None:
+        if which.all():
+            raise ValueError(f"nothing is left after setting aside {counted(len(which), thing)} {why}.")
+        if which.any():
+            self.notes.append(f"Set aside: {counted(which.sum(), thing)} {why}{self.places(which)}.{advice}")
 
-def mostly(texts: Sequence[str], holds: Callable[[str], object]) -> bool:
-    return 2 * sum(bool(holds(text)) for text in texts) > len(texts)
+    def set_aside(self, which: np.ndarray, why: str, advice: str = "") -> None:
+        """Drop rows, and note how many and why."""
+        self.note_aside(which, "row", why, advice)
+        if which.any():
+            self.summaries |= (
+                dict(zip(self.numbers[which], self.rows[which], strict=True)) if why is self.SUMMARY else {}
+            )
+            self.rows, self.numbers = self.rows[~which], self.numbers[~which]

@@ -41,6 +41,7 @@ class Quiz:
     | points, out_of | As marked. Points may be a penalty below 0, or a bonus above `out_of` |
     | share | Of full marks, from 0 to 1 |
     | response | A category, with one spelling for answers that match; "" for none |
+    | skipped | Whether it is a blank that counts as wrong |
 
     | items | |
     | number | The quiz's own, such as 6(a); "" where it has none |
@@ -66,7 +67,8 @@ class Quiz:
         everyone = marks["student"].cat.categories
         marks = marks.assign(**{who: marks[who].cat.remove_unused_categories() for who in ("student", "question")})
         items, students = items.loc[marks["question"].cat.categories], marks["student"].cat.categories
-        skipped = pd.Series(len(items) - np.bincount(marks["student"].cat.codes), students, name="skipped")
+        answered = np.bincount(marks["student"].cat.codes, ~marks["skipped"] if "skipped" in marks else None)
+        skipped = pd.Series(len(items) - answered.astype(int), students, name="skipped")
         absent = tuple(everyone.difference(students, sort=False))
         return cls(name, layout, marks.reset_index(drop=True), items, skipped, notes, absent)
 

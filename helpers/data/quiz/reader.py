@@ -3,20 +3,25 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import pandas as pd
+import numpy as np
 
 from helpers.data.advice import DISCREET, option, quoted, shown, wording
 from helpers.data.paths import users_file
-from helpers.data.quiz import margins, rules, students, words
+from helpers.data.quiz import words
 from helpers.data.quiz.anonymous import anonymised
+from helpers.data.quiz.attempts import first_attempts
 from helpers.data.quiz.key import read_key
-from helpers.data.quiz.layout import Fields, Layout, claim, unfold
-from helpers.data.quiz.markbook import MARK_BOOK, upright
+from helpers.data.quiz.layout import Fields, Layout, categories, claim_columns, unfold
+from helpers.data.quiz.layouts import ASSISTMENTS, EEDI, MARK_BOOK, PLAIN_TABLES, PLATFORMS
+from helpers.data.quiz.layouts.markbook import upright
 from helpers.data.quiz.page import Given, Page
-from helpers.data.quiz.platforms import ANSWER_TABLES, PLATFORMS
-from helpers.data.quiz.proof import prove
+from helpers.data.quiz.proof import proved
 from helpers.data.quiz.quiz import Limits, Quiz
 from helpers.data.quiz.rescore import rescored
+from helpers.data.quiz.rules import in_points
+from helpers.data.quiz.students import identify
+from helpers.data.quiz.tally import questions_of, tallied
+from helpers.data.quiz.values import not_given
 from helpers.data.sheet import Cells, read_cells
 
 Several = str | Sequence[str]
@@ -53,9 +58,8 @@ def read_quiz(
         raise ValueError(f"rows must be 'students' or 'questions', not {rows!r}.")
     named = {role: name for role, name in (("student id", student), ("question", question), ("mark", correct)) if name}
     codes = [code for several in _listed(missing) for code in several.split(",")]
-    given = Given(
-        named, _listed(ignore), _listed(include), codes, rows, *map(",".join, map(_listed, (key, full_marks))), skipped
-    )
+    key, full_marks = ",".join(_listed(key)), ",".join(_listed(full_marks))
+    given = Given(named, _listed(ignore), _listed(include), codes, rows, key, full_marks, skipped)
     with wording(DISCREET, anonymous):
         if not (path := users_file(path)).is_file():
             raise ValueError(f"There is no file {shown(str(path), 'of that name')}.")
@@ -76,64 +80,61 @@ def _listed(value: object) -> list[str]:
 
 def _page(path: Path, given: Given, sheet: str, encoding: str, limits: Limits) -> Page:
     def columns_to_hold(top: Cells) -> Sequence[int]:
-        """A plain table of answers may be very long, and its other columns would fill the memory."""
+        """Eedi's and ASSISTments' files are very long, and their other columns would fill the memory."""
         if len(top.header) > 6 * limits.questions + 100:
             raise ValueError(f"it has {len(top.header):,} columns, and the limit is {limits.questions:,} questions.")
-        page = Page.of(top, given)
-        if page.having("other") and any(layout.find(page) for layout in ANSWER_TABLES[:2]):
-            return [j for j, role in enumerate(page.roles) if role not in ("", "other")]
-        return range(len(top.header))
+        page = Page(top, given)
+        known = EEDI.find(page) or ASSISTMENTS.find(page)
+        return [j for j, role in enumerate(page.roles) if not known or role not in ("", "other")]
 
     cells = read_cells(
         path, sheet=sheet, encoding=encoding, keep=columns_to_hold, max_bytes=limits.file_bytes, max_cells=limits.cells
     )
-    page = Page.of(upright(cells, given.rows), given)
-    for applies, note in (
-        (
-            cells.sheet,
-            f"Of the workbook's sheets, {quoted([cells.sheet])} was read ({option('sheet')} chooses another).",
-        ),
-        (
-            cells.guessed_encoding,
-            f"The text was read as {cells.guessed_encoding}. If names look garbled, give {option('encoding')}.",
-        ),
-        (cells.cut_off, f"The file stops in the middle of row {cells.numbers[-1]}, and may have been cut off."),
-    ):
-        page.notes += [note] * bool(applies)
+    page = Page(upright(cells, given.rows), given)
+    if cells.sheet:
+        page.notes.append(f"The sheet {quoted([cells.sheet])} was read ({option('sheet')} chooses another).")
+    if guess := cells.guessed_encoding:
+        page.notes.append(f"The text was read as {guess}. If names look garbled, give {option('encoding')}.")
+    if cells.cut_off:
+        page.notes.append(f"The file stops in the middle of row {cells.numbers[-1]}, and may have been cut off.")
     return page
 
 
 def _layout(page: Page) -> tuple[Layout, Fields]:
-    """The first layout that knows the page. Naming the columns of a table of answers overrules the platforms."""
-    platforms = () if page.given.named.keys() & {"question", "mark"} or page.given.rows else PLATFORMS
-    layouts = (*platforms, *ANSWER_TABLES, MARK_BOOK)
-    return next((layout, claim(page, found)) for layout in layouts if (found := layout.find(page)))
+    """The first layout that knows the page, which is left with a student in each of its rows."""
+    given = page.given
+    for name in [*given.named.values(), *given.ignore, *given.include]:
+        if not page.headed([name]) and (name in given.named.values() or not page.named([name]).any()):
+            raise ValueError(f"it has no column {quoted([name])}. Its columns are {quoted(page.header, 20)}.")
+    page.set_aside((page.rows[:, :3] == page.header[:3]).all(axis=1), "repeating the header")
+    page.set_aside(page.named(given.ignore), "as asked")
+    summary = page.labelled(lambda text: words.SUMMARY_ROW.fullmatch(words.plain(text)))
+    summary[:-4] &= ~page.labelled(("Sum", "Mean").__contains__)[:-4] if summary.any() else False  # these are names too
+    page.set_aside(summary, page.SUMMARY)
+
+    page.key = read_key(page)
+    platforms = () if given.rows or given.named.keys() & {"question", "mark"} else PLATFORMS
+    layout, found = next((layout, found) for layout in (*platforms, *PLAIN_TABLES) if (found := layout.find(page)))
+    fields = claim_columns(page, found)
+    if layout.long:
+        page.set_aside((page.rows != "").sum(axis=1) == 1, "with only one cell filled")
+    else:  # an export's average has its label, and none of a student's details
+        details = (~page.test(page.having(*{*page.roles} - {"used", "total"}), not_given)).sum(axis=1)
+        page.set_aside((details <= 1) & (np.median(details) >= 4) & (not layout.plain), page.SUMMARY)
+    return layout, fields
 
 
 def _read(name: str, page: Page, limits: Limits) -> Quiz:
-    page.require_headings()
-    page.key = read_key(page)
-    margins.drop_labelled_rows(page)
     layout, fields = _layout(page)
     limits.require_rows(len(page.rows), "answers" if layout.long else "students")
-    margins.drop_bare_rows(page, layout.long)
-    student, labels = students.identify(page, layout)
-
+    student, labels = identify(page, layout)
     table = layout.tidy(unfold(page, fields), page)
-    if table.empty:
-        raise ValueError("it holds no marked answers.")
-    table = table.assign(
-        student=pd.Categorical.from_codes(student[table["row"]], pd.Index(labels, dtype=object)),
-        question=table["question"].cat.remove_unused_categories(),
-    )
+    table = table.assign(student=categories(labels)[student[table["row"]]])
+    table["question"] = table["question"].cat.remove_unused_categories()
     limits.require(students=len(labels), questions=len(table["question"].cat.categories))
-
-    items = rules.describe(table)
-    table = prove(rules.score(table, items, page, layout), page, layout, fields)
+    items = questions_of(table)
+    table = proved(in_points(table, items, page, layout), page, layout, fields)
     if unread := page.having("", "ignored", *["other"] * (layout is MARK_BOOK)):
-        hint = f" ({option('include')} makes one a question)" * (layout is MARK_BOOK and bool(page.having("")))
+        hint = f" ({option('include')} makes one a question)" * (layout is MARK_BOOK)
         page.notes.append(f"Columns not used: {page.name(unread)}{hint}.")
-    table = table[students.first_attempts(table, page, layout)]
-    quiz = Quiz.of(name, layout.name, *rules.count_up(table, items, page), page.notes)
-    limits.require(answers=len(quiz.marks))
-    return rules.with_skipped(quiz, table, page, layout, limits)
+    return tallied(name, first_attempts(table, page, layout), items, page, layout, limits)

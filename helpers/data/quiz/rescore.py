@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from helpers.data.advice import option, quoted, shown
@@ -67,7 +66,4 @@ def rescored(quiz: Quiz, rekey: list[str], drop: list[str]) -> Quiz:
     if (marks := marks[~marks["question"].isin(dropped)]).empty:
         raise ValueError("no question would be left.")
     after = Quiz.of(quiz.name, quiz.layout, marks, items, notes)
-    counted_wrong = (quiz.skipped - (len(quiz.items) - np.bincount(quiz.marks["student"].cat.codes)))[
-        after.skipped.index
-    ]
-    return replace(after, skipped=after.skipped + counted_wrong, absent=quiz.absent + after.absent, before=quiz)
+    return replace(after, absent=quiz.absent + after.absent, before=quiz)

@@ -8,6 +8,7 @@ from math import nan
 
 # Kinds of mark. One that awaits marking, was excused or was never shown is not held against a student.
 POINTS, SHARE, BLANK, UNMARKED, NO_MARK = range(5)
+ROUNDING = 0.0051  # Moodle rounds marks to two decimals
 
 TICKS = {"✓", "✔", "✅", "☑", "√", "○", "◯", "〇"}
 _RIGHT = "true yes y correct right wahr ja richtig vrai oui verdadero sí si sim correcto"

@@ -73,10 +73,6 @@ SUMMARY_ROW = re.compile(
     "|(%|percent|percentage|share|proportion|number|n) (correct|right)|std( dev)?|standard deviation"
     "|(gesamt|gruppen)?durchschnitt|mittelwert|summe|gesamt|moyenne( .*)?|promedio( .*)?|media (general|geral)"
 )
-TOPIC_ROW = re.compile("(topic|skill|standard|strand|objective|concept|question( type| text)?|thema|tema|theme)s?")
-BONUS = re.compile(r"(?i)\b(bonus|extra credit|extension|challenge|zusatz)")
-UNFINISHED = {"in progress", "never submitted", "overdue", "abandoned", "not started", "not yet started"}
-NOBODY = {"", "-", "anonymous", "anonym", "anonyme", "anónimo", "anônimo", "anonimo", "anoniem"}
 
 NUMBER = r"\d+(?:\.\d+)*(?: ?\([a-z]+\)|[a-z]{1,3}\b)?"  # 5.1, 6(a), 6b
 _NUMBERED = re.compile(rf"(?i)(?:([^\W\d_]+)[ .:#_-]*|#)?({NUMBER})($|[.:)]\s|\s[-–]\s|(?(1)[\W_]|[.)]$))")
@@ -109,6 +105,7 @@ def series(titles: Sequence[str]) -> list[tuple[str, str] | None]:
     return [pair if pair and (not pair[0] or members[pair[0]] > 1) else None for pair in found]
 
 
+@lru_cache(maxsize=2**16)
 def title_and_worth(heading: str) -> tuple[str, str]:
     """The full marks are "" unless the heading ends as in `Q1 /3`, `Q1 (3)` or `Any title (3 points)`."""
     amount, unit = r"(\d+(?:[.,]\d+)?)", r"(?:pts?|points?|marks?|p|punkte?|puntos?|pontos?)\.?"

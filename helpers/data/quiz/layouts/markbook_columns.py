@@ -1,0 +1,124 @@
+"""Which of a mark book's columns are questions. No standard says, so go by how they are headed and by the total."""
+
+import re
+
+import numpy as np
+
+from helpers.data.advice import option
+from helpers.data.quiz import words
+from helpers.data.quiz.page import Page, mostly
+from helpers.data.quiz.values import NO_MARK, SHARE, as_mark
+
+_BONUS = re.compile(r"(?i)\b(bonus|extra credit|extension|challenge|zusatz)")
+
+
+def styles_of(page: Page) -> dict[int, str]:
+    """How each column that may be a question is headed: as a "question", in a "series", by a "sentence" or a "word"."""
+    styles = {}
+    titles = [words.title_and_worth(heading)[0] for heading in page.header]
+    for j, (heading, role, pair) in enumerate(zip(page.header, page.roles, words.series(titles), strict=True)):
+        if pair and role != "included" and words.role(titles[j].partition(pair[1])[2])[0] in ("other", "total"):
+            continue  # Q1 comment, or Part 2 total
+        if role == "included" or (not role and (titles[j] != heading or _BONUS.search(heading))):
+            styles[j] = "question"
+        elif pair and role in ("", "total"):
+            styles[j] = "series" if pair[0] else "question"
+        elif not role:
+            styles[j] = "sentence" if "?" in heading or len(heading.split()) > 4 else "word"
+        elif role in ("total", "mark", "question", "group") and {"0"} < {*page.sample(j)} <= {*"012345"}:
+            styles[j] = "word"  # over small marks, “Mean” or “Sets” may be a topic
+    return styles
+
+
+def _headed_alike(styles: dict[int, str]) -> list[int]:
+    """The columns that are headed as this table heads its questions. None are, if it heads them by topic."""
+    questions, *others = ([j for j in styles if styles[j] == style] for style in ("question", "series", "sentence"))
+    main = max(others, key=len)
+    if len(questions) >= max(len(main), min(3, len(styles) / 2)):
+        return questions
+    return sorted(main + questions) if 2 * len(main) >= len(styles) else []
+
+
+def answer_columns(page: Page, styles: dict[int, str], key_row: dict[int, str]) -> list[int]:
+    """Those that the key speaks of."""
+    alike = _headed_alike(styles)
+    span = [j for j in styles if not alike or alike[0] <= j <= alike[-1]]
+    if isinstance(page.key, list):
+        return next((found for found in (alike, span, list(styles)) if len(found) == len(page.key)), alike or span)
+    if page.key is not None:
+        return [j for j in styles if j in alike or words.title_and_worth(page.header[j])[0].casefold() in page.key]
+    return [j for j in styles if j in alike or (j in key_row and (j in span or not key_row[j].isdigit()))]
+
+
+def _numeric_columns(page: Page, styles: dict[int, str]) -> list[int]:
+    value, kind = page.marks(page.rows[:300])
+    marks, text = (~np.isnan(value)).sum(axis=0), (kind == NO_MARK).sum(axis=0)
+    answers = [j for j in styles if text[j] > marks[j]]
+    numeric = [j for j in styles if j not in answers and (marks[j] or styles[j] == "question")]
+    if asked := [j for j in answers if styles[j] == "question" or len(answers) > max(2, len(numeric))]:
+        raise ValueError(
+            f"{page.name(asked)} may hold answers, and the file does not say which is right. Give the key, as in "
+            f"{option('key', 'B,A,D')}, or the name of its row. Give a column that is no question to {option('ignore')}."
+        )
+    return numeric
+
+
+def _sums(page: Page, columns: list[int]) -> list[int]:
+    """Totals and subtotals, under any heading: columns that are the sum of a run of their neighbours."""
+    value, numbered, found = np.nan_to_num(page.marks(page.rows[:100])[0]), words.series(page.header), []
+    for order in (columns, columns[::-1]) if len(value) > 4 else ():
+        for k, j in enumerate(order):
+            if not numbered[j] and page.roles[j] != "included" and value[:, j].max() > 1:
+                runs = value[:, [i for i in order[:k][::-1] if i not in found]].cumsum(axis=1)[:, 1:]
+                found += [j] * bool((np.isclose(runs, value[:, [j]], atol=0.02).mean(axis=0) >= 0.9).any())
+    return found
+
+
+def _counted_in_total(page: Page, sure: list[int], doubtful: list[int]) -> list[int] | None:
+    """Which of the doubtful columns a total includes, if one adds up for any choice of them."""
+    for t in page.having("total", "mark"):
+        value = page.marks(page.rows[:300])[0]
+        value = np.nan_to_num(value[value[:, t] >= 0])
+        rest = value[:, t] - value[:, sure].sum(axis=1)
+        counts = np.linalg.lstsq(value[:, doubtful], rest)[0] > 0.5
+        if len(rest) > 4 and np.isclose(value[:, doubtful] @ counts, rest, atol=0.02).mean() >= 0.9:
+            return [j for j, counted in zip(doubtful, counts, strict=True) if counted]
+    return None
+
+
+def _like_the_rest(page: Page, columns: list[int]) -> tuple[list[int], list[int]]:
+    """The columns on the usual scale, unlike an age; and those of them that are also headed and written as usual."""
+    value, kind = page.marks(page.rows[:300, columns])
+    top, low = np.fmax.reduce(value, initial=0), np.fmin.reduce(value, initial=np.inf)
+    on_scale = (top <= max(5, 3 * np.median(top))) & ((low <= max(1, np.median(low))) | (top <= np.median(top)))
+    in_words, acronym = (kind == SHARE).any(axis=0), np.array([page.header[j].isupper() for j in columns])
+    usual = on_scale & (in_words == (in_words.mean() > 0.5)) & (~acronym | (acronym.mean() > 0.5))
+    return np.compress(on_scale, columns).tolist(), np.compress(usual, columns).tolist()
+
+
+def mark_columns(page: Page, styles: dict[int, str], full_marks: dict[int, str]) -> list[int]:
+    """A column that is not headed like the questions is one only if the total counts it, or it stands among them."""
+    columns = _numeric_columns(page, styles)
+    page.assign(totals := _sums(page, columns), "total")
+    if len(columns := [j for j in columns if j not in totals]) < 2:
+        return columns
+    alike, (on_scale, usual) = _headed_alike({j: styles[j] for j in columns}), _like_the_rest(page, columns)
+    sure = [
+        j for j in columns if j in (alike or usual) or styles[j] == "question" or as_mark(full_marks.get(j, ""))[0] > 0
+    ]
+    if not (doubtful := [j for j in columns if j not in sure]):
+        return sure
+    if (counted := _counted_in_total(page, sure, doubtful)) is not None:
+        return sorted(sure + counted)
+    among = [j for j in doubtful if alike and alike[0] < j < alike[-1]]
+    by_number = mostly([styles[j] for j in alike], "sentence".__ne__)
+    if unclear := [
+        j for j in doubtful if j in on_scale and j not in among and (styles[j] == "series" or not by_number)
+    ]:
+        raise ValueError(
+            f"it has no total to tell whether these are questions: {page.name(unclear)}. "
+            f"Give each to {option('include')} if it is one, and to {option('ignore')} if not."
+        )
+    if among:
+        page.notes.append(f"Also read as a question: {page.name(among)} ({option('ignore')} leaves a column out).")
+    return sorted(sure + among)

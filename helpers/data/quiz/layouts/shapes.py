@@ -1,0 +1,54 @@
+"""What several programs' exports have in common."""
+
+import html
+import re
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+
+from helpers.data.quiz import words
+from helpers.data.quiz.layout import categories, each, retext
+from helpers.data.quiz.page import Page
+from helpers.data.sheet import distinct
+
+AMOUNT = r"-?\d+(?:[.,]\d+)?"
+
+
+def numbered_blocks(page: Page) -> tuple[list[str], dict[str, list[int]]]:
+    """Headings that differ only in a question's number: the numbers, and the columns of each, such as `answer#`."""
+    found = defaultdict[str, dict[str, int]](dict)
+    for j, match in page.matching(rf"(?i)(\D*)({words.NUMBER})(\D*)").items():
+        found[f"{match[1]}#{match[3]}".casefold().replace(" ", "")][match[2]] = j
+    numbers = list(max(found.values(), key=len, default={}))
+    whole = {stem: [at[n] for n in numbers] for stem, at in found.items() if at.keys() == set(numbers)}
+    return numbers, whole if len(numbers) > 1 else {}
+
+
+def many(page: Page, columns: int) -> bool:
+    """A plain table may have a heading or two of some program's shape by chance."""
+    return columns >= max(1, len(page.having("")) / 4)
+
+
+def numeric(page: Page, *columns: int) -> bool:
+    return all(page.mostly(j, f"^{AMOUNT}$") for j in columns)
+
+
+def without_html(text: str) -> str:
+    bare = re.sub("<[^<>]*>", " ", text) if re.match(r"<(p|div|span)\b.*</", text) else text
+    return " ".join(html.unescape(bare).split()) or text
+
+
+def sittings(table: pd.DataFrame, page: Page) -> pd.Series:
+    """In a table with a row for each answer, a number for each student's attempt."""
+    who = pd.DataFrame(page.rows[:, page.having(*words.IDENTITY, "attempt") or [0]][table["row"]], table.index)
+    return who.groupby(list(who)).ngroup()
+
+
+def by_text(table: pd.DataFrame, sitting: pd.Series) -> pd.DataFrame:
+    """Where the order may be random, a question is its text. Two with one text in one sitting are two questions."""
+    number = retext(table["number"], lambda text: (re.findall(r"\d+", text) or [""])[0])
+    text = np.where(table["question"] == "", each(pd.Series(number), "Q{}".format), table["question"])
+    codes, pairs = pd.MultiIndex.from_arrays([text, table.groupby([sitting, text]).cumcount()]).factorize()
+    question = categories(distinct([without_html(text) for text, _ in pairs]))[codes]
+    return table.assign(number=number, question=question, response=retext(table["response"], without_html))
