@@ -15,17 +15,24 @@ def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
 WITH_POINT, WITH_COMMA = _number_pattern(".", ","), _number_pattern(",", ".")
 
 
-def to_numbers(column: pd.Series) -> pd.Series:
+def plain_numeral(text: str) -> str:
+    """With ordinary digits, spaces and minus signs."""
+    return unicodedata.normalize("NFKC", text).replace("−", "-").strip()
+
+
+def to_numbers(column: pd.Series, decimal: str = "") -> pd.Series:
     """Return floats, with NaN for text that is no number.
 
     The column's own cells show whether its decimal mark is a point or a comma. Where they cannot, as with
-    `1,234` alone, that is an error.
+    `1,234` alone, `decimal` does, or else that is an error.
     """
     codes, values = pd.factorize(column.to_numpy(dtype=object), use_na_sentinel=False)
-    texts = [unicodedata.normalize("NFKC", str(value)).replace("−", "-").strip() for value in values]
+    texts = [plain_numeral(str(value)) for value in values]
     point = {text for text in texts if WITH_POINT.fullmatch(text)}
     comma = {text for text in texts if WITH_COMMA.fullmatch(text)}
     has_point, has_comma = bool(point - comma), bool(comma - point)
+    if decimal and has_point == has_comma:
+        has_point, has_comma = decimal == ".", decimal == ","
     unclear = [text for text in point & comma if "," in text or (has_comma and "." in text)]
     if unclear and has_point == has_comma:
         raise ValueError(

@@ -1,5 +1,6 @@
 """Daily stock prices: the sample that ships with matplotlib, or a user's Kaggle NYSE or Yahoo file."""
 
+import re
 import warnings
 from pathlib import Path
 from typing import NamedTuple
@@ -10,12 +11,20 @@ from matplotlib import cbook
 from pandas.tseries.api import guess_datetime_format
 
 from helpers.data.advice import option
+from helpers.data.amounts import EMPTY, bare_amount, read_amounts
+from helpers.data.numerals import WITH_COMMA, WITH_POINT
 from helpers.data.sheet import read_sheet
-from helpers.data.tables import EMPTY, Table, amounts, without_summary
+from helpers.data.stock_splits import undo_splits
+from helpers.data.summaries import without_remarks, without_summaries
+from helpers.data.tables import Table
 
-FEATURES = ["open", "low", "high", "volume"]
-PRICE_COLUMNS = [*FEATURES, "close"]
-SPLITS = np.array([1.5, *range(2, 11), 15, 20, 25, 30, 40, 50])  # new shares for one old share
+PRICE_COLUMNS = ["open", "low", "high", "volume", "close"]
+_OTHER_HEADINGS = {
+    "symbol": r"ticker",
+    "close": r"close/last",
+    "adjusted": r"adj(usted)?[ ._]*(close)?|close[ ._]*adj(usted)?",
+    "split": r"(stock )?splits?([ _]?(coefficient|factor|ratio))?",
+}
 FEWEST_DAYS = 60
 
 
@@ -31,7 +40,7 @@ class Prices(NamedTuple):
         if not 1 <= horizon <= len(self.days) // 12:
             raise ValueError(f"With {len(self.days):,} days, horizon must be from 1 to {len(self.days) // 12}.")
         later = self.days["close"].shift(-horizon).dropna().rename(f"close {horizon} days later")
-        return Table(self.name, self.days.loc[later.index, FEATURES], later, self.notes)
+        return Table(self.name, self.days.loc[later.index].drop(columns="close"), later, self.notes)
 
 
 def load_google() -> Prices:
@@ -40,26 +49,35 @@ def load_google() -> Prices:
         return Prices("Google", pd.DataFrame(sample["price_data"]).set_index("date")[PRICE_COLUMNS].astype(float))
 
 
-def read_prices(path: str | Path, symbol: str = "") -> Prices:
-    """One stock of a user's file: `symbol`, or else GOOG if it is there, or else the one with the most days."""
+def read_prices(path: str | Path, symbol: str = "", *, decimal: str = "", split_days: str = "") -> Prices:
+    """One stock of a user's file: `symbol`, or else GOOG if it is there, or else the one with the most days.
+
+    The rest settle what the file cannot: its `decimal` mark, and the dates of all its splits, or "none".
+    """
     name, notes, cells = Path(path).name, list[str](), read_sheet(path)
+    separator = cells.attrs["separator"]
     if cells.iloc[0, 0] == "Ticker":  # yfinance writes three rows of headings
         cells = cells[~cells.iloc[:, 0].isin(["Ticker", "Date"])].rename(columns={cells.columns[0]: "date"})
     headings = ", ".join(cells.columns[:30])
-    cells = without_summary(cells, notes).rename(columns=lambda heading: heading.casefold().rstrip("*"))
-    cells = cells.rename(columns={"ticker": "symbol"}).loc[:, lambda table: ~table.columns.duplicated()]
+    cells = without_remarks(cells, notes).rename(columns=_heading).loc[:, lambda table: ~table.columns.duplicated()]
     try:
-        if lacking := [column for column in ["date", *PRICE_COLUMNS] if column not in cells]:
+        if lacking := [column for column in ["date", "open", "low", "high", "close"] if column not in cells]:
             raise ValueError(
                 f"name the column to predict with {option('target')}. Its columns are: {headings}. "
                 f"A price file needs no target, but would also have: {', '.join(lacking)}."
             )
         if "symbol" in cells:
             cells = _one_stock(cells, symbol, notes)
-        days = _days(cells, notes)
+        numbers = read_amounts(cells.filter([*PRICE_COLUMNS, "adjusted", "split"]), separator, decimal, notes)
+        days = undo_splits(_days(without_summaries(cells, numbers, notes), numbers, notes), split_days, notes)
     except ValueError as error:
         raise ValueError(f"{name}: {error}") from None
-    return Prices(name, _undo_splits(days, notes), tuple(notes))
+    return Prices(name, days.filter(PRICE_COLUMNS), tuple(notes))
+
+
+def _heading(written: str) -> str:
+    heading = written.casefold().rstrip("*")
+    return next((name for name, others in _OTHER_HEADINGS.items() if re.fullmatch(others, heading)), heading)
 
 
 def _one_stock(cells: pd.DataFrame, symbol: str, notes: list[str]) -> pd.DataFrame:
@@ -89,37 +107,25 @@ def _dates(text: pd.Series) -> pd.DatetimeIndex:
     return pd.DatetimeIndex(best, name="date")
 
 
-def _days(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    days = cells[PRICE_COLUMNS].apply(amounts)
-    for column in PRICE_COLUMNS:
-        unread = cells.loc[days[column].isna(), column]
-        if len(stray := unread[~unread.str.casefold().isin(EMPTY)]):
-            raise ValueError(f"the {column} in row {stray.index[0]} is {stray.iloc[0]!r}, which is not a number.")
-    whole = days.notna().all(axis=1) & (days.drop(columns="volume") > 0).all(axis=1)
+def _days(cells: pd.DataFrame, numbers: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    days = numbers.loc[cells.index].dropna(axis=1, how="all")
+    for column, text in cells.filter(PRICE_COLUMNS).items():
+        for row, cell in (text[days[column].isna()] if column in days else text).items():
+            bare, _ = bare_amount(cell)
+            if not (bare.casefold() in EMPTY or WITH_POINT.fullmatch(bare) or WITH_COMMA.fullmatch(bare)):
+                raise ValueError(f"the {column} in row {row} is {cell!r}, which is not a number.")
+    prices = days.reindex(columns=["open", "low", "high", "close"])
+    whole = days.filter(PRICE_COLUMNS).notna().all(axis=1) & (prices > 0).all(axis=1)
     if not whole.all():
         notes.append(f"Days with an empty cell or no price are set aside: {(~whole).sum():,}.")
     if whole.sum() < FEWEST_DAYS:
         raise ValueError(f"it has {whole.sum()} days with every price, and the lesson needs {FEWEST_DAYS}.")
     days = days[whole].set_index(_dates(cells.loc[whole, "date"])).sort_index()
-    repeats = days.reset_index().duplicated().to_numpy()
+    repeats = days.filter(PRICE_COLUMNS).reset_index().duplicated().to_numpy()
     if repeats.any():
         notes.append(f"Repeated rows are set aside: {repeats.sum():,}.")
     days = days[~repeats]
     if days.index.has_duplicates:
         date = days.index[days.index.duplicated()][0]
         raise ValueError(f"{date:%Y-%m-%d} has two different rows. Give one row a day, or add a symbol column.")
-    return days
-
-
-def _undo_splits(days: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Put earlier days in today's shares wherever the price changed overnight by the ratio of a split."""
-    ratios = np.concatenate([SPLITS, 1 / SPLITS])
-    overnight = days["close"].shift() / days["open"]
-    for date, change in overnight[(overnight > 1.4) | (overnight < 1 / 1.4)].items():
-        ratio = ratios[np.abs(np.log(ratios / change)).argmin()]
-        if abs(change / ratio - 1) < 0.04:
-            notes.append(f"The price was divided by {ratio:.3g} on {date:%Y-%m-%d}. That is undone, as a split.")
-            days.loc[days.index < date, PRICE_COLUMNS] *= [ratio if c == "volume" else 1 / ratio for c in PRICE_COLUMNS]
-        else:
-            notes.append(f"The price was divided by {change:.3g} on {date:%Y-%m-%d}. That is left as it is.")
     return days

@@ -1,7 +1,6 @@
 """Ordinary tables, a row a case: the ones that ship, and a user's own."""
 
 import hashlib
-import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,15 +9,15 @@ import pandas as pd
 from sklearn import datasets
 
 from helpers.data.advice import option
-from helpers.data.numerals import to_numbers
+from helpers.data.amounts import EMPTY, read_amounts
+from helpers.data.choices import as_parameter, named_columns, require_choice
+from helpers.data.columns import as_categories, is_id, is_sorted
 from helpers.data.paths import DATA
 from helpers.data.sheet import read_sheet
+from helpers.data.summaries import without_remarks, without_summaries
 
 BOSTON = ["CRIM", "ZN", "INDUS", "CHAS", "NOX", "RM", "AGE", "DIS", "RAD", "TAX", "PTRATIO", "B", "LSTAT", "MEDV"]
 BOSTON_SHA256 = "8594f084258ead302f20a7479463f7a7584d33fe00042d442a7101530c8b46de"
-EMPTY = {"", "na", "n/a", "#n/a", "nan", "null", "?", "-", "–", "—", "."}
-SUMMARY = re.compile(r"(grand |overall )?(totals?|sum|average|mean):?", re.IGNORECASE)
-ID = re.compile(r"(?i:(.*[ _.])?(id|index)|row|no\.?|#|column 1|unnamed: 0)|.*[a-z]I[dD]")
 FEWEST_ROWS = 30
 FEWEST_IN_CLASS = 5
 MOST_CLASSES = 30
@@ -31,6 +30,7 @@ class Table(NamedTuple):
     X: pd.DataFrame
     y: pd.Series
     notes: tuple[str, ...] = ()
+    ids: pd.DataFrame | None = None  # the columns that name a row, as written, for every row of the file
 
     def rows(self, chosen: np.ndarray | pd.Series) -> "Table":
         """The rows at these positions, or where this mask is true."""
@@ -60,41 +60,32 @@ def load_boston(path: Path = DATA / "boston_housing.csv") -> Table:
     return Table("Boston", homes.drop(columns="MEDV"), homes["MEDV"])
 
 
-def read_table(path: str | Path, target: str, *, classes: bool) -> Table:
-    """A user's table, to predict the column `target` from the others: as `classes`, or else as a number."""
-    name, notes = Path(path).name, list[str]()
-    cells = without_summary(read_sheet(path), notes)
+def read_table(
+    path: str | Path, target: str, *, classes: bool, decimal: str = "", na: str = "", keep: str = "", ignore: str = ""
+) -> Table:
+    """A user's table, to predict the column `target` from the others: as `classes`, or else as a number.
+
+    The rest settle what the file cannot: its `decimal` mark, whether `na` is a "category" or "missing", and the
+    columns to `keep` or `ignore`, with commas between them.
+    """
+    name, notes, sheet = Path(path).name, list[str](), read_sheet(path)
     try:
-        target = _find(cells, target)
-        y = _typed(cells[target], notes)
-        if unknown := int(y.isna().sum()):
-            notes.append(f"Rows with no {target} are set aside: {unknown:,}.")
-        y = (_as_classes if classes else _as_number)(y.dropna(), notes)
-        if len(y) < FEWEST_ROWS:
-            raise ValueError(f"it has {len(y)} usable rows, and a lesson needs {FEWEST_ROWS} to test a model.")
-        X = _features(cells.loc[y.index].drop(columns=target), notes)
+        require_choice("na", na, "category", "missing")
+        target = _find(sheet, target)
+        kept, ignored = (named_columns(names, sheet.columns.drop(target)) for names in (keep, ignore))
+        cells = without_remarks(sheet, notes).drop(columns=ignored)
+        numbers = read_amounts(cells, sheet.attrs["separator"], decimal, notes)
+        cells = without_summaries(cells, numbers, notes)
+        typed = pd.DataFrame({c: _typed(text, numbers, na, c == target, notes) for c, text in cells.items()})
+        y = _target(cells[target], typed.pop(target), classes, notes)
+        ids = _ids(cells, typed.drop(columns=kept), is_sorted(numbers.get(target, y)[y.index]), keep, ignore, notes)
+        X = _features(typed.loc[y.index].drop(columns=ids), notes)
     except ValueError as error:
         raise ValueError(f"{name}: {error}") from None
-    return Table(name, X, y, tuple(notes))
-
-
-def without_summary(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Drop the rows at the end that are a total, an average or a lone remark."""
-    while len(cells) > 1:
-        filled = cells.iloc[-1][cells.iloc[-1] != ""]
-        label = filled.iloc[0]
-        is_summary = SUMMARY.fullmatch(label) and (cells[filled.index[0]].head(-3) != label).all()
-        if not (is_summary or (len(filled) == 1 and cells.shape[1] > 2)):
-            break
-        notes.append(f"Row {cells.index[-1]} ({label[:40]}) is set aside as a summary or a remark.")
-        cells = cells.iloc[:-1]
-    return cells
-
-
-def amounts(column: pd.Series) -> pd.Series:
-    """The column as floats, without currency or per cent signs, and NaN for any other text."""
-    bare = column.str.replace(r" ?[$€£¥%] ?", "", regex=True).str.replace(r"^\((.*)\)$", r"-\1", regex=True)
-    return to_numbers(bare)
+    if ignored:
+        notes.append(f"Columns left out as asked: {', '.join(ignored)}.")
+    unique = [column for column in ignored if sheet[column].is_unique]
+    return Table(name, X, y, tuple(notes), sheet[(ids + unique)[:3]])
 
 
 def _find(cells: pd.DataFrame, target: str) -> str:
@@ -109,19 +100,29 @@ def _find(cells: pd.DataFrame, target: str) -> str:
     return matches[0]
 
 
-def _typed(column: pd.Series, notes: list[str]) -> pd.Series:
-    """Floats if nearly all filled cells are numbers; else text, with one spelling for each category."""
-    folded = column.str.casefold()
-    filled, numbers = ~folded.isin(EMPTY), amounts(column)
-    stray = column[filled & numbers.isna()]
-    if len(stray) > 0.1 * filled.sum():
-        return column.groupby(folded).transform("first").where(filled).astype(object)
-    if len(stray):
+def _typed(text: pd.Series, numbers: pd.DataFrame, na: str, is_target: bool, notes: list[str]) -> pd.Series:
+    """Floats if the column is one of `numbers`, and else categories."""
+    if text.name not in numbers:
+        return as_categories(text, na, is_target)
+    column = numbers.loc[text.index, text.name]
+    unread = text[column.isna()]
+    if len(stray := unread[~unread.str.casefold().isin(EMPTY)]):
         notes.append(
-            f"In {column.name}, cells that are not numbers count as empty: {len(stray):,}, "
+            f"In {text.name}, cells that are not numbers count as empty: {len(stray):,}, "
             f"such as “{stray.iloc[0][:40]}” in row {stray.index[0]}."
         )
-    return numbers
+    return column
+
+
+def _target(text: pd.Series, y: pd.Series, classes: bool, notes: list[str]) -> pd.Series:
+    if y.hasnans:
+        marks = [f"“{mark[:40]}”" for mark in text[y.isna()].unique()[:3] if mark]
+        written = f" Written as {', '.join(marks)}, a cell counts as empty." * bool(marks)
+        notes.append(f"Rows with no {y.name} are set aside: {y.isna().sum():,}.{written}")
+    y = (_as_classes if classes else _as_number)(y.dropna(), notes)
+    if len(y) < FEWEST_ROWS:
+        raise ValueError(f"it has {len(y)} usable rows, and a lesson needs {FEWEST_ROWS} to test a model.")
+    return y
 
 
 def _as_classes(y: pd.Series, notes: list[str]) -> pd.Series:
@@ -147,7 +148,7 @@ def _as_number(y: pd.Series, notes: list[str]) -> pd.Series:
     if y.dtype != object:
         return y
     if y.nunique() > 2:
-        text = y[amounts(y).isna()]
+        text = y[~y.str.fullmatch(r"[\d.,+-]+")]
         raise ValueError(
             f"{y.name} holds text, such as {text.iloc[0]!r} in row {text.index[0]}, and regression predicts a number. "
             f"Name another column with {option('target')}, or use the svm lesson."
@@ -156,20 +157,39 @@ def _as_number(y: pd.Series, notes: list[str]) -> pd.Series:
     return (y == y.max()).astype(float)
 
 
-def _features(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    kept, left_out = {}, dict[str, list[str]]()
-    for name, text in cells.items():
-        column = _typed(text, notes)
-        values = column.nunique()
-        if values < (1 if column.dtype == object and column.hasnans else 2):
-            left_out.setdefault("empty or constant", []).append(name)
-        elif values > column.count() / 2 and (ID.fullmatch(name) or (column.dtype == object and values > 10)):
-            left_out.setdefault("ids, names, dates or free text", []).append(name)
-        else:
-            kept[name] = column
-    notes += [f"Columns left out as {reason}: {', '.join(names)}." for reason, names in left_out.items()]
-    if text_columns := [name for name, column in kept.items() if column.dtype == object]:
+def _ids(
+    cells: pd.DataFrame, typed: pd.DataFrame, target_sorted: bool, keep: str, ignore: str, notes: list[str]
+) -> list[str]:
+    """The columns that only tell rows apart. A row counter would give away a target that the file is sorted by."""
+    counters, texts = [], []
+    for name, column in typed.items():
+        if column.dtype == object:
+            texts += [name] * int(column.nunique() > max(10, column.count() / 2))
+        elif (verdict := is_id(cells[name], column, target_sorted)) is None:
+            raise ValueError(
+                f"{name} runs in order from {column.dropna().iloc[0]:.15g} to {column.dropna().iloc[-1]:.15g}. "
+                f"If it numbers the rows, give {as_parameter('ignore', f'{ignore},{name}'.lstrip(','))}; "
+                f"if it is a measurement, {as_parameter('keep', f'{keep},{name}'.lstrip(','))}."
+            )
+        elif verdict:
+            counters.append(name)
+        elif column.is_unique and is_sorted(column) and not (column % 1).any():
+            notes.append(f"{name} is in order, and is used. If it is an id, give {as_parameter('ignore', name)}.")
+    if found := counters + texts:
+        notes.append(
+            f"Columns left out as ids, names, dates or free text: {', '.join(found)}. "
+            f"To use one, give {as_parameter('keep', found[0])}."
+        )
+    return found
+
+
+def _features(typed: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    flat = [name for name, c in typed.items() if c.nunique() < (1 if c.dtype == object and c.hasnans else 2)]
+    if flat:
+        notes.append(f"Columns left out as empty or constant: {', '.join(flat)}.")
+    X = typed.drop(columns=flat)
+    if text_columns := [name for name, column in X.items() if column.dtype == object]:
         notes.append(f"Columns read as categories: {', '.join(text_columns)}.")
-    if not kept:
-        raise ValueError("no other column holds numbers or categories to predict from.")
-    return pd.DataFrame(kept)
+    if X.columns.empty:
+        raise ValueError(" ".join(["no other column holds numbers or categories to predict from.", *notes]))
+    return X

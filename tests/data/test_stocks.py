@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,13 +7,20 @@ import pytest
 from helpers.data.stocks import PRICE_COLUMNS, load_google, read_prices
 
 DAYS = load_google().days.head(120)
+STEADY = DAYS.assign(volume=np.random.default_rng(0).lognormal(14, 0.2, 120).round())
+
+
+def before_a_split(days, ratio, volume_too=True):
+    days = days.copy()
+    days.iloc[:60] *= [ratio**-volume_too if column == "volume" else ratio for column in PRICE_COLUMNS]
+    return days
 
 
 @pytest.fixture
 def read(tmp_path):
-    def write_and_read(frame, symbol="", **options):
+    def write_and_read(frame, symbol="", split_days="", **options):
         frame.to_csv(tmp_path / "prices.csv", **options)
-        return read_prices(tmp_path / "prices.csv", symbol)
+        return read_prices(tmp_path / "prices.csv", symbol, split_days=split_days)
 
     return write_and_read
 
@@ -31,11 +40,10 @@ def test_the_target_is_the_close_some_days_later():
 
 
 def test_a_kaggle_file_is_sorted_and_its_splits_undone(read):
-    unadjusted = DAYS.copy()
-    unadjusted.iloc[:50] *= [0.5 if column == "volume" else 2 for column in PRICE_COLUMNS]
+    unadjusted = before_a_split(STEADY, 2)
     both = pd.concat([unadjusted.assign(symbol="GOOG"), (DAYS * 3).assign(symbol="NA")]).sample(frac=1, random_state=0)
     both.index = pd.Index([f"{day}"[: 10 + 9 * (k % 2)] for k, day in enumerate(both.index)], name="date")
-    assert_same(read(both))
+    assert_same(read(both), STEADY)
     assert "this is GOOG" in read(both).notes[0] and "as a split" in read(both).notes[1]
     assert_same(read(both, "na"), DAYS * 3)
     with pytest.raises(ValueError, match="no stock 'IBM'"):
@@ -61,7 +69,7 @@ def test_a_file_from_yfinance(read):
 @pytest.mark.parametrize(
     ("frame", "cause"),
     [
-        (DAYS.drop(columns="volume"), "--target.*would also have: volume"),
+        (DAYS.drop(columns="low"), "--target.*would also have: low"),
         (DAYS.head(20), "20 days"),
         (pd.concat([DAYS, DAYS.head(1) + 1]), "2004-08-19 has two different rows"),
         (DAYS.rename({DAYS.index[3]: "soon"}), "'soon' in row 5"),
@@ -75,3 +83,33 @@ def test_a_file_from_yfinance(read):
 def test_an_unusable_file_is_refused_with_the_cause(read, frame, cause):
     with pytest.raises(ValueError, match=f"prices.csv: .*{cause}"):
         read(frame)
+
+
+@pytest.mark.parametrize("ratio", [1.5, 2, 7, 1 / 2, 1 / 10])
+def test_a_split_shows_in_the_adjusted_close_or_in_the_volume(read, ratio):
+    unadjusted = before_a_split(STEADY, ratio)
+    assert_same(read(unadjusted), STEADY)
+    adjusted = unadjusted.assign(adj_close=STEADY["close"] * np.linspace(0.97, 1, 120))  # dividends too
+    assert_same(read(adjusted.drop(columns="volume")), STEADY.drop(columns="volume"))
+
+
+@pytest.mark.parametrize("ratio", [1.5, 2, 1 / 2])
+def test_a_real_move_is_left(read, ratio):
+    moved = before_a_split(STEADY, ratio, volume_too=False)
+    assert_same(read(moved.assign(**{"Adj Close": 0.9 * moved["close"]})), moved)
+    assert_same(read(moved.assign(**{"Stock Splits": 0.0})), moved)
+    moved.iloc[60, PRICE_COLUMNS.index("volume")] *= 12
+    assert_same(read(moved), moved)
+    assert "left as it is" in read(moved).notes[0]
+
+
+@pytest.mark.parametrize("days", [STEADY, STEADY.drop(columns="volume"), STEADY.assign(volume=0.0)])
+def test_a_jump_that_nothing_explains_is_a_question(read, days):
+    jumped = before_a_split(STEADY, 2, volume_too=False).assign(volume=days.get("volume"))[days.columns]
+    with pytest.raises(ValueError, match=f"on {DAYS.index[60]:%Y-%m-%d}") as refusal:
+        read(jumped)
+    split, real = re.findall(r"--set split_days=(.*?)\)", str(refusal.value))
+    assert read(jumped, split_days=split).days["close"].tolist() == pytest.approx(days["close"].tolist())
+    assert_same(read(jumped, split_days=real), jumped)
+    with pytest.raises(ValueError, match="the price jumps on"):
+        read(jumped, split_days="2001-01-01")

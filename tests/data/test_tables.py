@@ -1,3 +1,6 @@
+import re
+import shlex
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -22,9 +25,12 @@ def cars():
 
 @pytest.fixture
 def read(tmp_path):
-    def write_and_read(frame, target="Price", classes=False, **options):
-        frame.to_csv(tmp_path / "cars.csv", **{"index": False} | options)
-        return read_table(tmp_path / "cars.csv", target, classes=classes)
+    def write_and_read(frame, target="Price", classes=False, choices=(), **options):
+        if options.get("sep") == "xlsx":
+            frame.to_excel(path := tmp_path / "cars.xlsx", index=False)
+        else:
+            frame.to_csv(path := tmp_path / "cars.csv", **{"index": False} | options)
+        return read_table(path, target, classes=classes, **dict(choices))
 
     return write_and_read
 
@@ -105,3 +111,169 @@ def test_a_rare_class_is_set_aside(cars, read):
 def test_an_unusable_table_is_refused_with_the_cause(cars, read, change, target, classes, cause):
     with pytest.raises(ValueError, match=f"cars.csv: .*{cause}"):
         read(change(cars), target, classes)
+
+
+def advice(refusal):
+    """Each `--set` that a message offers, as a keyword argument."""
+    offers = re.findall(r"\(--set (.*?)\)[ ;.]", str(refusal.value))
+    return [dict([shlex.split(offer)[0].split("=", 1)]) for offer in offers]
+
+
+RANDOM = np.random.default_rng(1)
+GAPS = np.cumsum(RANDOM.integers(1, 4, 60))
+SPREAD = RANDOM.choice(np.arange(400, 4000), 60, replace=False)
+
+
+@pytest.mark.parametrize("sort", [False, True])
+@pytest.mark.parametrize(
+    ("heading", "values"),
+    [
+        ("S.No", np.arange(1, 61)),
+        ("Lfd", np.arange(60)),
+        ("序号", np.arange(101, 161)),
+        ("Zeile", np.arange(60, 0, -1)),
+        ("Obs", np.delete(np.arange(1, 66), [3, 9, 10, 40, 41])),
+        ("Case", RANDOM.permutation(60) + 1),
+        ("Kunden-Nr.", 5230 + 7 * GAPS),
+        ("patient_id", SPREAD),
+        ("Ref", [f"{k:06}" for k in SPREAD]),
+    ],
+)
+def test_an_id_is_left_out_and_names_its_row(cars, read, heading, values, sort):
+    frame = (cars.sort_values("Price") if sort else cars).assign(**{heading: values})
+    table = read(frame)
+    assert list(table.X) == list(cars)[:4] and table.ids[heading].tolist() == list(map(str, values))
+    assert heading in read(frame, choices={"keep": heading.upper()}).X
+
+
+@pytest.mark.parametrize(
+    ("heading", "values"),
+    [
+        ("Body Mass Index", SPREAD / 100),
+        ("Air Quality Index", SPREAD),
+        ("Reynolds number", SPREAD),
+        ("Pipe ID", SPREAD / 10),
+        ("Area", np.sort(SPREAD)),
+        ("Age", RANDOM.choice(np.arange(18, 90), 60, replace=False)),
+        ("Year", np.arange(1960, 2020)),
+        ("Fee", [f"${k}" for k in range(1, 61)]),
+    ],
+)
+def test_a_measurement_is_kept_whatever_its_heading(cars, read, heading, values):
+    assert heading in read(cars.assign(**{heading: values})).X
+
+
+def test_a_column_in_the_order_of_the_target_is_a_question(cars, read):
+    frame = cars.sort_values("Sold").assign(**{"Area, net": np.sort(SPREAD), "Lot": 37 + GAPS})
+    assert "n" not in read(frame[["Sold", "Doors"]].assign(n=GAPS), "Sold", True).X
+    with pytest.raises(ValueError, match="Area, net runs in order") as first:
+        read(frame, "Sold", True)
+    for area, choices in enumerate(advice(first)):
+        with pytest.raises(ValueError, match="Lot runs in order") as second:
+            read(frame, "Sold", True, choices)
+        for lot, more in enumerate(advice(second)):
+            X = read(frame, "Sold", True, choices | more).X
+            assert ("Area, net" in X, "Lot" in X) == (area, lot)
+
+
+LARGE, RENTS = RANDOM.integers(20_000, 900_000, 60), RANDOM.integers(1001, 4000, 60)
+MIXED = np.r_[889, RENTS[1:]]
+
+
+def written(values, form, marks):
+    """With `marks` for the thousands and the decimals."""
+    return [form.format(value).translate(str.maketrans(",.", marks)) for value in values]
+
+
+@pytest.mark.parametrize(
+    ("values", "form", "marks", "sep"),
+    [
+        (RENTS, "{:,} €", ".,", ";"),
+        (RENTS, "R$ {:,}", ".,", ";"),
+        (MIXED, "{:,}", ".,", ";"),
+        (MIXED, "{:,} zł", ".,", ","),
+        (MIXED, "{:,}", ",.", "\t"),
+        (LARGE, "EUR {:,}", ".,", "\t"),
+        (LARGE, "{:,} €", ".,", "xlsx"),
+        (LARGE, "CHF {:,}", "’.", ";"),
+        (LARGE, "{:,} Kč", "\u00a0,", ";"),
+        (LARGE, "{:,}", ",.", ","),
+        *((values, "£{:,}", ",.", sep) for values in (LARGE, RENTS) for sep in (",", ";", "\t", "xlsx")),
+        *((RENTS / 1000, "{:.3f}", ",.", sep) for sep in (",", "\t", "xlsx")),
+        (RENTS / 1000, "${:.3f}", ",.", ","),
+        (RENTS / 1000, "{:.3f} €", ".,", ";"),
+        (LARGE / 1000, "{:.3f}", ".,", ";"),
+    ],
+)
+def test_thousands_marks_and_third_decimals(cars, read, values, form, marks, sep):
+    table = read(cars[["Doors"]].assign(Price=written(values, form, marks)), sep=sep)
+    assert table.y.tolist() == pytest.approx(values)
+
+
+@pytest.mark.parametrize(("decimal", "scale"), [(".", 1000), (",", 1)])
+def test_another_column_shows_the_decimal_mark(cars, read, decimal, scale):
+    frame = cars.assign(Price=written(RENTS, "{:,}", ".,"))
+    assert read(frame, sep=";", decimal=decimal).y.tolist() == pytest.approx(RENTS / scale)
+
+
+def test_other_ways_to_write_money(cars, read):
+    cells = {"₹1,11,173": 111173, "($1,200.50)": -1200.5, "$(7)": -7, "-$3": -3, "$-4": -4, "Fr. 12.–": 12}
+    table = read(cars.assign(Price=list(cells) * 10))
+    assert table.y.tolist() == list(cells.values()) * 10 and "mixes" in table.notes[0]
+
+
+@pytest.mark.parametrize(("form", "marks", "sep"), [("{:,}", ".,", ";"), ("{:,}", ",.", "\t"), ("€{:,}", ".,", ",")])
+def test_a_mark_that_nothing_explains_is_a_question(cars, read, form, marks, sep):
+    frame = cars[["Doors"]].assign(Price=written(LARGE, form, marks))
+    with pytest.raises(ValueError, match="in Price, .* in row 2") as refusal:
+        read(frame, sep=sep)
+    readings = sorted(read(frame, choices=choices, sep=sep).y.iloc[0] for choices in advice(refusal))
+    assert readings == [LARGE[0] / 1000, LARGE[0]]
+
+
+@pytest.mark.parametrize("names", [("NA", "EU", "APAC"), ("Na", "K", "Ca"), ("NA", "Europe", "Asia Pacific")])
+def test_a_class_that_looks_empty_is_a_question(cars, read, names):
+    frame = cars.assign(Sold=names * 20)
+    with pytest.raises(ValueError, match="fills 20 rows") as refusal:
+        read(frame, "Sold", True)
+    kept, dropped = (read(frame, "Sold", True, choices).y for choices in advice(refusal))
+    assert kept.tolist() == list(names * 20) and dropped.tolist() == list(names[1:] * 20)
+
+
+@pytest.mark.parametrize("cells", [("NA", "YES", "NO"), ("NA", "0", "1"), ("NA", *["setosa", "virginica"] * 7)])
+def test_na_that_means_missing(cars, read, cells):
+    table = read(cars.assign(Sold=cells * (60 // len(cells))), "Sold", True)
+    assert set(table.y) == set(cells[1:]) and "“NA”" in table.notes[0]
+
+
+def test_categories_that_look_empty(cars, read):
+    table = read(cars.assign(Sold=["+", "-"] * 30, Colour=["NA", "EU", "", "APAC"] * 15), "Sold", True)
+    assert set(table.y) == {"+", "-"} and set(table.X["Colour"].dropna()) == {"NA", "EU", "APAC"}
+
+
+@pytest.mark.parametrize("label", ["", "Gesamt", "合計"])
+@pytest.mark.parametrize("kinds", [["sum"], ["mean"], ["sum", "mean"], ["mean", "min", "max", "std"]])
+def test_summary_rows_are_known_by_their_arithmetic(cars, read, kinds, label):
+    summary = cars[["Weight", "Doors", "Price"]].agg(kinds).round(2).assign(Colour=label)
+    assert read(pd.concat([cars, summary])).y.tolist() == cars["Price"].tolist()
+    assert read(pd.concat([summary.head(1), cars])).y.tolist() == cars["Price"].tolist()
+
+
+def test_a_total_of_some_columns_and_of_rounded_cells(cars, read):
+    total = pd.DataFrame({"Colour": ["Summe"], "Price": cars["Price"].sum() + 0.03})
+    assert len(read(pd.concat([cars, total])).y) == 60
+
+
+def test_no_ordinary_row_is_a_summary(cars, read):
+    cars.loc[60] = [70_000, "red", 170, "no", 1100]
+    assert len(read(cars).y) == 61
+    for seed in range(100):
+        random = np.random.default_rng(seed)
+        small = pd.DataFrame(random.integers(-(seed % 3), 2 + seed % 5, (40, 2 + seed % 4)))
+        assert len(read(small.add_prefix("c"), "c0").y) == 40
+
+
+@pytest.mark.parametrize("choices", [{"decimal": ";"}, {"na": "yes"}, {"keep": "Doors,Wings"}, {"ignore": "Price"}])
+def test_a_bad_choice_is_named(cars, read, choices):
+    with pytest.raises(ValueError, match="cannot be|no column '(wings|price)'"):
+        read(cars, choices=choices)
