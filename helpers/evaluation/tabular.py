@@ -1,6 +1,7 @@
 """Split an ordinary table, and turn it into numbers with nothing learnt from the rows held out."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from sklearn.model_selection import ShuffleSplit, StratifiedShuffleSplit, TimeSe
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
+from helpers.data.sheet import distinct
 from helpers.data.tables import FEWEST_IN_CLASS, Table
 from helpers.evaluation.intervals import Estimate, bootstrap_mean, over_runs, wilson
 from helpers.evaluation.parallel import parallel_map
@@ -29,6 +31,7 @@ class Fold(NamedTuple):
     X_test: np.ndarray
     y_test: np.ndarray
     names: list[str]
+    sources: Sequence[tuple[str, str]] = ()  # for each column, the table's column and the category, if any
 
 
 def prepare(train: Table, test: Table, scale: bool = True) -> Fold:
@@ -39,8 +42,15 @@ def prepare(train: Table, test: Table, scale: bool = True) -> Fold:
     )
     text = OneHotEncoder(handle_unknown="infrequent_if_exist", max_categories=MOST_CATEGORIES, sparse_output=False)
     steps = ColumnTransformer([("numbers", numbers, numeric), ("text", text, ~numeric)]).fit(train.X)
-    names = [name.split("__", 1)[1].replace("_infrequent_sklearn", "_other") for name in steps.get_feature_names_out()]
-    return Fold(steps.transform(train.X), train.y.to_numpy(), steps.transform(test.X), test.y.to_numpy(), names)
+    sources = [(name, "") for name in train.X.columns[numeric]]
+    encoder = steps.named_transformers_["text"]
+    for j, name in enumerate(train.X.columns[~numeric]):
+        rare = pd.Index([] if encoder.infrequent_categories_[j] is None else encoder.infrequent_categories_[j])
+        common = pd.Index(encoder.categories_[j]).drop(rare).fillna("(empty)")
+        sources += [(name, category) for category in [*common, *["(other)"] * (len(rare) > 0)]]
+    names = [f"{name} = {category}" if category else name for name, category in sources]
+    X, X_test = steps.transform(train.X), steps.transform(test.X)
+    return Fold(X, train.y.to_numpy(), X_test, test.y.to_numpy(), names, sources)
 
 
 def with_products(fold: Fold) -> Fold:
@@ -83,6 +93,32 @@ def sample(table: Table, most: int, keep_classes: bool = False) -> Table:
         chosen |= shuffled.y.groupby(shuffled.y).cumcount().to_numpy() < FEWEST_IN_CLASS
     notes = () if chosen.all() else (f"Of {len(chosen):,} rows, a random {chosen.sum():,} are used (“max_rows”).",)
     return shuffled.rows(chosen)._replace(notes=table.notes + notes)
+
+
+def predict_unseen(
+    table: Table, parts: Sequence[tuple[Table, Table]], predict: Callable[[int, Table, Table], np.ndarray]
+) -> pd.Series:
+    """Predict each part's held-out rows by `predict(number of the part, training rows, rows to predict)`.
+
+    Rows of `table` that are in no part, as it was sampled, are dealt out among the parts.
+    """
+    used = pd.concat([rows.y for part in parts for rows in part]).index
+    spare, found = np.flatnonzero(~table.y.index.isin(used)), []
+    for k, (train, test) in enumerate(parts):
+        unseen = table.rows(np.concatenate([table.y.index.get_indexer(test.y.index), spare[k :: len(parts)]]))
+        found.append(pd.Series(predict(k, train, unseen), unseen.y.index))
+    return pd.concat(found).sort_index()
+
+
+def prediction_rows(table: Table, predicted: pd.Series) -> pd.DataFrame:
+    """Each prediction beside its row's number in the file, its ids and its target."""
+    ids = pd.DataFrame(index=table.y.index) if table.ids is None else table.ids
+    pair = pd.DataFrame({"actual": table.y[predicted.index], "predicted": predicted})
+    if pair.astype(str).stack().str.fullmatch(r"-?\d+(\.\d+)?(e[+-]\d+)?").all():  # saved with every digit
+        pair = pair.map(lambda value: Decimal(value if isinstance(value, str) else f"{value:.12g}"))
+    own = [predicted.index.name or "row", *pair]
+    rows = pd.concat([ids.loc[pair.index], pair], axis=1)
+    return rows.set_axis([*distinct([*own, *ids])[3:], *pair], axis=1).rename_axis(own[0])
 
 
 def two_classes(table: Table) -> Table:

@@ -1,5 +1,7 @@
 """Every lesson, run through the command on a user's file."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -48,8 +50,23 @@ def test_a_table(workbook, tmp_path):
     )
     table["price"] = 3 * table["size"] + (table["kind"] == "b") + rng.normal(size=120)
     table.loc[::9, "size"] = np.nan
-    table.to_csv(tmp_path / "table.csv", index=False)
-    run(workbook, tmp_path, ["svm", "lasso"], "--data", "table.csv", "--target", "price")
+    table["ref"], table["rent"] = [f"={k}" for k in range(120)], [f"{k}.125" for k in rng.integers(1, 9, 120)]
+    whole = table.assign(size=10 * table["size"]).round().convert_dtypes()  # so nothing shows the decimal mark
+    whole.to_csv(tmp_path / "table.csv", index=False, sep=";")
+    given = "--data", "../table.csv", "--target", "price", "--set", "max_rows=100"
+    assert workbook(tmp_path, "init", "first").returncode == 0
+    refused = workbook(tmp_path / "first", "run", "svm", *given)
+    advice = re.search(r"\((--set) (decimal=\.)\)", refused.stderr).groups()
+    (folder := tmp_path / "second").mkdir()
+    run(workbook, folder, ["svm", "lasso"], *given, *advice)
+    figures = folder / "build/figures"
+    for name in "svm", "lasso":
+        rows = pd.read_csv(figures / name / "predictions.csv")
+        assert rows["row"].tolist() == list(range(2, 122)) and rows["ref"].tolist() == ("'" + table["ref"]).tolist()
+    assert np.corrcoef(rows["predicted"], table["price"])[0, 1] > 0.8
+    assert pd.read_csv(figures / "svm/confusion.csv", index_col=0).to_numpy().sum() == 120
+    weights = pd.read_csv(figures / "lasso/weights.csv", index_col="column")
+    assert weights.index[0] == "size" and weights.loc["size", "per unit"] == pytest.approx(0.3, abs=0.06)
 
 
 def test_images(workbook, tmp_path):

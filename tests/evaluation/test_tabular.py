@@ -2,12 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from sklearn.model_selection import StratifiedKFold, cross_val_score, train_test_split
+from sklearn.model_selection import KFold, StratifiedKFold, cross_val_score, train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 from sklearn.svm import SVC
 
 from helpers.data.tables import Table, load_boston, load_iris
+from helpers.display.text import as_csv
 from helpers.evaluation import tabular
 
 
@@ -20,7 +21,7 @@ def table(size, colour):
 def test_empty_cells_and_new_categories_are_filled_from_the_training_rows():
     train, test = table([1, 2, 9, np.nan], ["a", "b", "a", np.nan]), table([np.nan, 1e6], ["new", "b"])
     fold = tabular.prepare(train, test, scale=False)
-    assert fold.names == ["size", "colour_a", "colour_b", "colour_nan"]
+    assert fold.names == ["size", "colour = a", "colour = b", "colour = (empty)"]
     assert fold.X_test.tolist() == [[2, 0, 0, 0], [1e6, 0, 1, 0]]
 
 
@@ -70,3 +71,26 @@ def test_intervals_of_errors_cover_the_truth():
         found = tabular.error_intervals(2 * signal + noise, 2 * signal)
         covered.append([found[name].low < value < found[name].high for name, value in truth.items()])
     assert np.mean(covered, axis=0).min() >= 0.85
+
+
+def test_each_column_is_named_for_what_it_holds():
+    colours = [f"c{k}" for k in range(25) for _ in range(k + 2)] + [np.nan]
+    rows = table(range(len(colours)), colours)
+    fold = tabular.prepare(rows, rows)
+    assert len(fold.names) == fold.X.shape[1] == 21 and fold.names[-1] == "colour = (other)"
+    for column, (_, category) in list(zip(fold.X.T, fold.sources, strict=True))[1:-1]:
+        assert column.tolist() == [colour == category for colour in colours]
+
+
+def test_every_row_is_predicted_once_by_a_model_that_never_saw_it():
+    whole = table(range(100), ["a"] * 100)
+    parts = tabular.splits(tabular.sample(whole, 40), KFold(5))
+    seen = tabular.predict_unseen(whole, parts, lambda _, train, rows: rows.y + 1000 * rows.y.isin(train.y))
+    assert seen.tolist() == seen.index.tolist() == list(range(100))
+
+
+def test_saved_predictions_keep_their_digits_and_their_ids():
+    ids = pd.DataFrame({"row": ["007", "=1"], "actual": ["a", "b"]})
+    rows = table([1, 2], ["a", "a"])._replace(y=pd.Series([12345678.9, -1]), ids=ids)
+    saved = as_csv(tabular.prediction_rows(rows, pd.Series([0.5, -2])).reset_index())
+    assert saved == "row,row (2),actual (2),actual,predicted\n0,007,a,12345678.9,0.5\n1,'=1,b,-1,-2\n"

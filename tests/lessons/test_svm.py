@@ -32,3 +32,18 @@ def test_a_class_keeps_its_colour_and_marker():
     )
     plt.close("all")
     assert all(pairs[name] == margins[name] for name in ("versicolor", "virginica"))
+
+
+def test_a_column_that_repeats_another_is_no_second_axis():
+    random = np.random.default_rng(0)
+    y = pd.Series(random.choice(["a", "b"], 200))
+    cm = 3 * (y == "a") + random.normal(size=200)
+    X = pd.DataFrame({"cm": cm, "inches": cm / 2.54, "noise": random.normal(size=200)})
+    X["kg"] = (y == "a") + random.normal(size=200)
+    assert clearest(Table("t", X, y), 2).columns[1] == "kg"
+
+
+def test_the_confusion_matrix_names_the_class_that_fares_worst():
+    figure = plots.confusion(pd.DataFrame([[80, 10], [3, 1]], ["a", "b"], ["a", "b"]))
+    plt.close(figure)
+    assert figure.get_suptitle() == "81 of 94 rows are right. No class fares worse than b, at 25%"

@@ -8,12 +8,14 @@ from sklearn.model_selection import KFold, TimeSeriesSplit
 from helpers.data.stocks import Prices, load_google, read_prices
 from helpers.data.tables import Table, load_boston, read_table
 from helpers.display.text import in_markdown
-from helpers.evaluation.tabular import last_fifth, sample, shuffled_split
+from helpers.evaluation.tabular import last_fifth, sample, shuffled_split, splits
 
 
 class Regression(NamedTuple):
     """A table split for the test, and how its rows may be treated."""
 
+    whole: Table  # before any sampling
+    used: Table
     train: Table
     test: Table
     splitter: Any  # for cross-validation on the training rows
@@ -25,22 +27,29 @@ class Regression(NamedTuple):
         """For each test row, the group that it is resampled with."""
         return np.arange(len(self.test.y)) // self.block
 
+    def _fair(self, table: Table) -> Table:
+        return table._replace(X=table.X.drop(columns=list(self.unfair)))
+
     def fair(self) -> tuple[Table, Table, str]:
         """The training and test rows without the unfair columns, and a name that says so."""
-        train, test = (part._replace(X=part.X.drop(columns=list(self.unfair))) for part in (self.train, self.test))
-        return train, test, " without ".join([train.name, *self.unfair])
+        return self._fair(self.train), self._fair(self.test), " without ".join([self.train.name, *self.unfair])
+
+    def in_turn(self) -> tuple[Table, list[tuple[Table, Table]]]:
+        """All rows, without the unfair columns, and five splits that hold out different ones."""
+        return self._fair(self.whole), splits(self._fair(self.used), self.splitter)
 
 
 def load_regression(
-    data: str, target: str, symbol: str, horizon: int, max_rows: int
+    data: str, target: str, symbol: str, horizon: int, max_rows: int, split_days: str = "", **choices: str
 ) -> tuple[Regression, list[Prices]]:
     """The table for the first half of the lesson, and the stocks for the second: one, or none with a user's table."""
     if data and not target:
-        prices = read_prices(data, symbol)
-        train, test = last_fifth(prices.ahead(horizon), gap=horizon)
-        return Regression(train, test, TimeSeriesSplit(5, gap=horizon), block=2 * horizon), [prices]
-    table = sample(read_table(data, target, classes=False), max_rows) if data else load_boston()
-    task = Regression(*shuffled_split(table, 0.2), KFold(5, shuffle=True, random_state=0))
+        prices = read_prices(data, symbol, decimal=choices.get("decimal", ""), split_days=split_days)
+        days, in_order = prices.ahead(horizon), TimeSeriesSplit(5, gap=horizon)
+        return Regression(days, days, *last_fifth(days, gap=horizon), in_order, block=2 * horizon), [prices]
+    whole = read_table(data, target, classes=False, **choices) if data else load_boston()
+    used = sample(whole, max_rows) if data else whole
+    task = Regression(whole, used, *shuffled_split(used, 0.2), KFold(5, shuffle=True, random_state=0))
     return (task, []) if data else (task._replace(scale=False, unfair=("B",)), [load_google()])
 
 

@@ -29,7 +29,7 @@ def first_look(fold: Fold, target: str) -> Figure:
     strength = pd.DataFrame(fold.X).loc[:, np.ptp(fold.X, axis=0) > 0].corrwith(pd.Series(fold.y))
     chosen = strength.abs().nlargest(3).index
     figure, axes = panels(
-        "The columns that say most about the target", len(chosen), height=3, sharey=True, squeeze=False
+        "The columns most correlated with the target", len(chosen), height=3, sharey=True, squeeze=False
     )
     for ax, j in zip(axes[0], chosen, strict=True):
         ax.plot(fold.X[:2000, j], fold.y[:2000], ".", alpha=0.5)
@@ -80,7 +80,9 @@ def draw_path(ax: Axes, path: pd.DataFrame, order: np.ndarray) -> None:
 
 def paths(lasso: pd.DataFrame, ridge: pd.DataFrame) -> Figure:
     """The two paths, in the same colours."""
-    figure, axes = panels("The Lasso lets columns in one at a time; ridge keeps them all", 2, height=4, sharey=True)
+    zeros = [f"{(path == 0).to_numpy().mean():.0%}" for path in (lasso, ridge)]
+    title = f"Along their paths, {zeros[0]} of the Lasso's weights are exactly zero, and {zeros[1]} of ridge's"
+    figure, axes = panels(title, 2, height=4, sharey=True)
     for ax, name, path in zip(axes, ("Lasso", "Ridge"), (lasso, ridge), strict=True):
         draw_path(ax, path, _leading(lasso, 60))
         ax.set_title(name)

@@ -1,12 +1,22 @@
-"""The Lasso lesson's tables of scores."""
+"""The Lasso lesson's tables of scores and weights."""
 
 from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
+from helpers.data.tables import Table
 from helpers.display.lesson import Lesson
-from helpers.evaluation.tabular import error_intervals, errors
+from helpers.evaluation.tabular import error_intervals, errors, prepare
+
+
+def named_weights(weights: np.ndarray, train: Table) -> pd.DataFrame:
+    """The weights of a model on `train`'s standardised columns, largest first, and in each column's own units."""
+    raw = prepare(train, train, scale=False)
+    table = pd.DataFrame(raw.sources, columns=["column", "category"])
+    spread = np.where((table["category"] == "") & (np.ptp(raw.X, axis=0) > 0), raw.X.std(axis=0), 1)
+    table["weight"], table["per unit"] = weights + 0.0, weights / spread + 0.0  # which turns −0 into 0
+    return table.sort_values("weight", key=np.abs, ascending=False, kind="stable")
 
 
 def record_errors(

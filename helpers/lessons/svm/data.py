@@ -13,16 +13,18 @@ from helpers.evaluation.tabular import Fold, folds, prepare, sample, shuffled_sp
 def clearest(table: Table, most: int, scale: bool = False) -> pd.DataFrame:
     """To draw, not to score: the columns whose class means lie furthest apart for their spread, labelled.
 
-    A text column gives at most one, as its 0/1 columns tell the same thing.
+    A text column gives at most one, as its 0/1 columns tell the same thing. So do columns that nearly repeat another.
     """
     fold = prepare(table, table, scale)
-    X, text = pd.DataFrame(fold.X), [name for name, column in table.X.items() if column.dtype == object]
-    numbers = table.X.shape[1] - len(text)  # they come first
-    source = fold.names[:numbers]
-    source += [max((t for t in text if name.startswith(f"{t}_")), key=len) for name in fold.names[numbers:]]
-    apart = (X.groupby(fold.y).transform("mean").var() / X.var()).fillna(0)
-    chosen = sorted(apart[apart.groupby(np.array(source)).idxmax()].nlargest(most).index)
-    labels = [in_plot(fold.names[j], 22) + ", standardised" * (scale and j < numbers) for j in chosen]
+    X, chosen = pd.DataFrame(fold.X), list[int]()
+    apart = (X.groupby(fold.y).transform("mean").var() / X.var()).dropna()
+    for j in apart.sort_values(ascending=False, kind="stable").index:
+        if len(chosen) < most and not any(
+            fold.sources[j][0] == fold.sources[k][0] or abs(X[j].corr(X[k])) > 0.995 for k in chosen
+        ):
+            chosen.append(j)
+    chosen = sorted(chosen) or [0]
+    labels = [in_plot(fold.names[j], 22) + ", standardised" * (scale and not fold.sources[j][1]) for j in chosen]
     shown = X[chosen].set_axis(labels, axis=1)
     return shown if len(chosen) > 1 else shown.assign(**{"(no second column)": 0.0})
 
@@ -31,15 +33,13 @@ class LessonTables(list[Table]):
     """Iris and breast cancer, or a sample of a user's table.
 
     Iris stays in centimetres, and the classic tables are split as in the reported experiments. A user's table may be
-    in any units and have rare classes, so it is standardised and stratified.
+    in any units and have rare classes, so it is standardised and stratified. `whole` is the last table, unsampled.
     """
 
-    def __init__(self, file: str, target: str, most: int) -> None:
+    def __init__(self, file: str, target: str, most: int, **choices: str) -> None:
         self._own = bool(file)
-        if file:
-            self.append(sample(read_table(file, target, classes=True), most, keep_classes=True))
-        else:
-            self.extend([load_iris(), load_breast_cancer()])
+        self.whole = read_table(file, target, classes=True, **choices) if file else load_breast_cancer()
+        self.extend([sample(self.whole, most, keep_classes=True)] if file else [load_iris(), self.whole])
 
     def thirds(self) -> dict[str, Fold]:
         """For each table, two classes, with a third of their rows held out."""

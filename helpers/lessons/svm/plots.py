@@ -25,7 +25,9 @@ def pair_plot(table: Table) -> Figure:
     """Each pair of the four clearest columns, with each column's histogram on the diagonal."""
     X, y = clearest(table, 4), table.y.to_numpy()
     size, classes = X.shape[1], _looks(table)
-    figure, axes = panels(f"{in_plot(table.name)}: where the classes part and where they overlap", size, size, 6)
+    some = f"the {len(classes)} commonest of " * (len(classes) < table.y.nunique())
+    title = f"{in_plot(table.name)}: {some}{table.y.nunique()} classes, on the columns that part them best"
+    figure, axes = panels(title, size, size, 6)
     for (row, column), ax in np.ndenumerate(axes):
         if column > row:
             ax.remove()
@@ -50,7 +52,7 @@ def pair_plot(table: Table) -> Figure:
 
 def _draw_boundary(ax: Axes, f: Callable, u: np.ndarray, X: np.ndarray, y: np.ndarray, looks: Mapping) -> None:
     """f as shading in its class's colour, the boundary solid, the margins dashed and the support vectors ringed."""
-    room = 0.08 * np.where(np.ptp(X, axis=0) > 0, np.ptp(X, axis=0), 1)
+    room = 0.12 * np.where(np.ptp(X, axis=0) > 0, np.ptp(X, axis=0), 1)
     across, up = np.meshgrid(*np.linspace(X.min(axis=0) - room, X.max(axis=0) + room, 90).T)
     values = f(np.column_stack([across.ravel(), up.ravel()])).reshape(across.shape).round(6)  # a flat f has no contours
     below, above = (looks[label][0] for label in np.unique(y))
@@ -60,6 +62,12 @@ def _draw_boundary(ax: Axes, f: Callable, u: np.ndarray, X: np.ndarray, y: np.nd
     for label in np.unique(y):
         ax.plot(*X[y == label].T, looks[label][1], color=looks[label][0], label=f" {in_plot(label, 24)}")
     ax.plot(*X[u != 0].T, "o", markersize=9, color=GREY, fillstyle="none", label="support vector")
+    if len(places := np.unique(X, axis=0)) <= 12:  # as with categories: the rows hide each other, so count them
+        for place in places:
+            for label, shift in zip(np.unique(y), (-8, 8), strict=True):
+                count = np.sum((place == X).all(axis=1) & (y == label))
+                side = {"ha": "left" if shift > 0 else "right", "va": "center", "color": looks[label][0]}
+                ax.annotate(str(count or ""), place, (shift, 0), textcoords="offset points", size=9, **side)
     ax.grid(False)
 
 
@@ -104,6 +112,25 @@ def against_c(curves: Mapping[str, pd.DataFrame]) -> Figure:
     for ax, (name, table) in zip(axes[0], curves.items(), strict=True):
         draw_lines(ax, table, "Accuracy, mean of 5 folds")
         ax.set(title=in_plot(name), xscale="log")
+    return figure
+
+
+def confusion(counts: pd.DataFrame) -> Figure:
+    """How many rows of each class (a row) were given each class (a column), shaded by their share of the row."""
+    table, names = counts.to_numpy(), [in_plot(name, 18) for name in counts.index]
+    shares, size = table / table.sum(axis=1, keepdims=True), 10 if len(table) <= 10 else 6
+    worst, right = shares.diagonal().argmin(), table.trace()
+    title = f"{right:,} of {table.sum():,} rows are right"
+    title += f". No class fares worse than {names[worst]}, at {shares[worst, worst]:.0%}" * int(right < table.sum())
+    figure, ax = panels(title, height=min(2.6 + 0.3 * len(table), 8))
+    ax.imshow(shares, cmap=SEQUENTIAL, vmin=0, vmax=1, aspect="auto")
+    for (row, column), count in np.ndenumerate(table):
+        colour = "white" if shares[row, column] > 0.55 else "black"
+        ax.text(column, row, f"{count:,}" if count or size > 6 else "", ha="center", va="center", c=colour, size=size)
+    ax.set_xticks(range(len(table)), names, size=size, rotation=90 * (len(table) > 4))
+    ax.set_yticks(range(len(table)), names, size=size)
+    ax.set(xlabel="Predicted class", ylabel="Actual class")
+    ax.grid(False)
     return figure
 
 
