@@ -81,6 +81,8 @@ def _written(column: pd.Series) -> _Written:
             is_stray[k] = is_filled[k] = text.casefold() not in EMPTY
         elif not (point and comma):
             proven.add("." if point else ",")
+        elif "e" in text.lower():  # as in 7.962E+01
+            proven.update({".", ","} & set(text))
         elif "." in text or "," in text:
             unclear.append(text)
     numeric = is_stray[codes].sum() <= 0.1 * is_filled[codes].sum()

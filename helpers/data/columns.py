@@ -37,7 +37,7 @@ def is_id(text: pd.Series, numbers: pd.Series, target_sorted: bool) -> bool | No
     if low >= 1800 and high <= 2100:  # years
         return False
     from_the_top = low <= 5 or (low >= 100 and low % 100 <= 1)
-    if density * len(values) > 150:  # so many measurements in so small a range would repeat
+    if density > 0.5 and len(values) > 200:  # so many measurements in so small a range would repeat
         return True
     if not in_order:
         return bool(from_the_top and density > 0.9)

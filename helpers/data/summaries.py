@@ -29,7 +29,7 @@ def without_summaries(cells: pd.DataFrame, numbers: pd.DataFrame, notes: list[st
         column = cells.iloc[k].ne("").idxmax()
         if _LABEL.fullmatch(labels[k]) and (body[column] != labels[k]).all():  # "average" may be a category
             return True
-        return _by_chance(values[k], cases, below_another=bool(found)) < 1e-4
+        return _by_chance(values[k], cases, below_another=bool(found)) < (1e-3 if k == last - 1 else 1e-4)
 
     for k in range(last - _FOOT, last):
         if is_summary(k, values[: min(found, default=k)]):

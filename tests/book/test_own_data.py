@@ -9,6 +9,7 @@ from sklearn.datasets import load_digits
 
 from helpers.book import notebooks
 from helpers.data.simulate import simulate_class
+from helpers.data.stocks import load_google
 
 pytestmark = pytest.mark.book
 
@@ -67,6 +68,14 @@ def test_a_table(workbook, tmp_path):
     assert pd.read_csv(figures / "svm/confusion.csv", index_col=0).to_numpy().sum() == 120
     weights = pd.read_csv(figures / "lasso/weights.csv", index_col="column")
     assert weights.index[0] == "size" and weights.loc["size", "per unit"] == pytest.approx(0.3, abs=0.06)
+
+
+def test_the_shortest_price_file(workbook, tmp_path):
+    days = load_google().days.head(60).drop(columns="volume")
+    days.to_csv(tmp_path / "prices.csv")
+    run(workbook, tmp_path, ["lasso"], "--data", "prices.csv", "--quick")
+    rows = pd.read_csv(tmp_path / "build/figures/lasso/predictions.csv", index_col="date", parse_dates=True)
+    assert len(rows) == 25 and rows["actual"].tolist() == days["close"].shift(-5)[rows.index].tolist()
 
 
 def test_images(workbook, tmp_path):

@@ -203,6 +203,7 @@ def written(values, form, marks):
         (RENTS / 1000, "${:.3f}", ",.", ","),
         (RENTS / 1000, "{:.3f} €", ".,", ";"),
         (LARGE / 1000, "{:.3f}", ".,", ";"),
+        (RENTS, "{:.3E}", ",.", ";"),
     ],
 )
 def test_thousands_marks_and_third_decimals(cars, read, values, form, marks, sep):

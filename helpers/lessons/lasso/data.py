@@ -34,9 +34,13 @@ class Regression(NamedTuple):
         """The training and test rows without the unfair columns, and a name that says so."""
         return self._fair(self.train), self._fair(self.test), " without ".join([self.train.name, *self.unfair])
 
-    def in_turn(self) -> tuple[Table, list[tuple[Table, Table]]]:
-        """All rows, without the unfair columns, and five splits that hold out different ones."""
-        return self._fair(self.whole), splits(self._fair(self.used), self.splitter)
+    def in_turn(self) -> tuple[Table, list[tuple[Table, Table]], Any]:
+        """All rows without the unfair columns, five splits that hold out different ones, and how to tune in each."""
+        outer = inner = self.splitter
+        if isinstance(outer, TimeSeriesSplit):  # even the first model needs enough days before it
+            outer = TimeSeriesSplit(5, test_size=len(self.used.y) // 10, gap=outer.gap)
+            inner = TimeSeriesSplit(2, gap=outer.gap)
+        return self._fair(self.whole), splits(self._fair(self.used), outer), inner
 
 
 def load_regression(

@@ -25,9 +25,9 @@ _COLOURS = {
 
 
 def first_look(fold: Fold, target: str) -> Figure:
-    """The target against the three columns most correlated with it."""
+    """The target against the three columns most correlated with it. A text column gives at most one."""
     strength = pd.DataFrame(fold.X).loc[:, np.ptp(fold.X, axis=0) > 0].corrwith(pd.Series(fold.y))
-    chosen = strength.abs().nlargest(3).index
+    chosen = strength.abs().sort_values(ascending=False).groupby(lambda j: fold.sources[j][0]).head(1).index[:3]
     figure, axes = panels(
         "The columns most correlated with the target", len(chosen), height=3, sharey=True, squeeze=False
     )
@@ -119,8 +119,10 @@ def validation_curves(curves: pd.DataFrame) -> Figure:
 
 def forecasts(table: pd.DataFrame, target: str) -> Figure:
     """What happened and what was forecast, over the last 150 days."""
-    figure, ax = panels("Each forecast trails the price that it is meant to lead")
-    for (name, series), dash in zip(table.tail(150).items(), ("-", "-", "--", ":"), strict=True):
+    table = table.tail(150)
+    best = (table.drop(columns="Actual").sub(table["Actual"], axis=0) ** 2).mean().idxmin()
+    figure, ax = panels(f"Over the last {len(table)} days, no forecast has a smaller error than “{best}”")
+    for (name, series), dash in zip(table.items(), ("-", "-", "--", ":"), strict=True):
         ax.plot(series, dash, label=name, color=_COLOURS.get(str(name)))
     ax.set(xlabel="Day of the forecast", ylabel=target.capitalize())
     ax.legend()

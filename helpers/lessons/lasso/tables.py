@@ -15,7 +15,8 @@ def named_weights(weights: np.ndarray, train: Table) -> pd.DataFrame:
     raw = prepare(train, train, scale=False)
     table = pd.DataFrame(raw.sources, columns=["column", "category"])
     spread = np.where((table["category"] == "") & (np.ptp(raw.X, axis=0) > 0), raw.X.std(axis=0), 1)
-    table["weight"], table["per unit"] = weights + 0.0, weights / spread + 0.0  # which turns −0 into 0
+    weights = np.where(np.abs(weights) > 1e-12 * np.abs(weights).max(), weights, 0)  # the rest is rounding
+    table["weight"], table["per unit"] = weights, weights / spread
     return table.sort_values("weight", key=np.abs, ascending=False, kind="stable")
 
 

@@ -117,15 +117,17 @@ def against_c(curves: Mapping[str, pd.DataFrame]) -> Figure:
 
 def confusion(counts: pd.DataFrame) -> Figure:
     """How many rows of each class (a row) were given each class (a column), shaded by their share of the row."""
+    order = pd.to_numeric(counts.index.to_series(), errors="coerce").sort_values(kind="stable").index  # 2 before 10
+    counts = counts.loc[order, order]
     table, names = counts.to_numpy(), [in_plot(name, 18) for name in counts.index]
     shares, size = table / table.sum(axis=1, keepdims=True), 10 if len(table) <= 10 else 6
     worst, right = shares.diagonal().argmin(), table.trace()
     title = f"{right:,} of {table.sum():,} rows are right"
-    title += f". No class fares worse than {names[worst]}, at {shares[worst, worst]:.0%}" * int(right < table.sum())
+    title += f". No class fares worse than “{names[worst]}”, at {shares[worst, worst]:.0%}" * int(right < table.sum())
     figure, ax = panels(title, height=min(2.6 + 0.3 * len(table), 8))
     ax.imshow(shares, cmap=SEQUENTIAL, vmin=0, vmax=1, aspect="auto")
     for (row, column), count in np.ndenumerate(table):
-        colour = "white" if shares[row, column] > 0.55 else "black"
+        colour = "white" if shares[row, column] > 0.42 else "black"
         ax.text(column, row, f"{count:,}" if count or size > 6 else "", ha="center", va="center", c=colour, size=size)
     ax.set_xticks(range(len(table)), names, size=size, rotation=90 * (len(table) > 4))
     ax.set_yticks(range(len(table)), names, size=size)
