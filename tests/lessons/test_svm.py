@@ -44,6 +44,6 @@ def test_a_column_that_repeats_another_is_no_second_axis():
 
 
 def test_the_confusion_matrix_names_the_class_that_fares_worst():
-    figure = plots.confusion(pd.DataFrame([[80, 10], [3, 1]], ["a", "b"], ["a", "b"]))
+    figure = plots.confusion_counts(pd.DataFrame([[80, 10], [3, 1]], ["a", "b"], ["a", "b"]))
     plt.close(figure)
     assert figure.get_suptitle() == "81 of 94 rows are right. No class fares worse than “b”, at 25%"

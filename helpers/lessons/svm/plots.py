@@ -115,7 +115,7 @@ def against_c(curves: Mapping[str, pd.DataFrame]) -> Figure:
     return figure
 
 
-def confusion(counts: pd.DataFrame) -> Figure:
+def confusion_counts(counts: pd.DataFrame) -> Figure:
     """How many rows of each class (a row) were given each class (a column), shaded by their share of the row."""
     order = pd.to_numeric(counts.index.to_series(), errors="coerce").sort_values(kind="stable").index  # 2 before 10
     counts = counts.loc[order, order]
