@@ -89,14 +89,14 @@ class Lesson:
             controls = {name: [values[0], values[-1]] for name, values in controls.items()}
         output.show_html(slider_html(draw, controls, alt), alt)
 
-    def table(self, table: pd.DataFrame, name: str = "", digits: int = 4) -> None:
-        """Show a table, and save it if it has a `name`."""
+    def table(self, table: pd.DataFrame, name: str = "", digits: int = 4, shown: int | None = None) -> None:
+        """Show a table, or its first `shown` rows, and save it whole if it has a `name`."""
         flat = output.flattened(table)
         if name:
             self._session.add(
                 f"{name}.csv", as_csv(flat.assign(data=self.dataset) if self.simulated else flat).encode()
             )
-        output.show_table(flat, digits)
+        output.show_table(flat.iloc[:shown], digits)
 
     def reported(self, experiment: str, split: str, metric: str) -> float:
         """The figure in data/reported.csv, or NaN where there is none or this run is not comparable with it."""
