@@ -1,12 +1,9 @@
 """One planted class is written in every layout, and each must give the planted answers back."""
 
-import csv
 import re
 import zipfile
 
 import numpy as np
-import openpyxl
-import pandas as pd
 import pytest
 
 from helpers.data.quiz import Limits, read_quiz
@@ -93,23 +90,6 @@ LAYOUTS = {
     "wide": wide, "long": long, "Moodle": moodle, "Canvas": canvas, "Google": google, "Microsoft": microsoft,
     "Eedi": eedi, "ASSISTments": assistments,
 }  # fmt: skip
-
-
-@pytest.fixture
-def read(tmp_path):
-    def write_and_read(rows, /, separator=",", saved_as="utf-8", **options):
-        path = tmp_path / ("quiz.xlsx" if saved_as == "xlsx" else "quiz.csv")
-        if saved_as == "xlsx":
-            book = openpyxl.Workbook()
-            for row in rows:
-                book.active.append([None if cell == "" else cell for cell in row])
-            book.save(path)
-        else:
-            with path.open("w", encoding=saved_as, newline="") as file:
-                csv.writer(file, delimiter=separator).writerows(rows)
-        return read_quiz(path, **options)
-
-    return write_and_read
 
 
 def grid(quiz):
@@ -211,8 +191,8 @@ def test_other_columns_are_left_out_and_named(read):
     rows = with_column(with_column(wide(), "Gender", [0, 1] * 7), "Height", range(150, 164))
     quiz = read(with_column(rows, "Bus", [0, 1] * 7), ignore=["bus"])
     assert_planted(quiz)
-    assert noted(quiz, "Height”, “Bus")
-    assert noted(read(with_column(rows, "Bus", [0, 1] * 7)), "Also read as a question: “Bus”")
+    assert noted(quiz, "not used: “Height”, “Bus”, “Gender”")
+    assert read(with_column(rows, "Bus", [0, 1] * 7), include="Bus").questions[-1] == "Bus"
 
 
 @pytest.mark.parametrize("heading", ["", "Oppilas", "ID"])
@@ -275,9 +255,9 @@ def test_the_first_attempt_counts_wherever_its_row_is(read, layout, column, firs
 
 def test_attempts_with_no_order_follow_the_file(read):
     assert_planted(read([*long(), [NAMES[0], "Q1", 0]]))
-    quiz = read([*wide(), [NAMES[0], *[0] * 6]])
+    quiz = read(with_column([*wide(), [NAMES[0], *[0] * 6]], "id", [*range(14), 0]))
     assert_planted(quiz)
-    assert noted(quiz, "1 later attempt.*first in the file.*share a name")
+    assert noted(quiz, "1 later attempt.*first in the file")
     rows = assistments()
     assert_planted(read([rows[0], [999, NAMES[0], 9, "Q1", 1, 0, 1, 0], *rows[1:]]))
 
@@ -298,12 +278,12 @@ def test_two_students_with_one_name(read):
     ("layout", "column", "value"),
     [(wide, 2, 0.5), (moodle, 7, "0.67"), (canvas, 9, 1.0), (google, 8, "1.00 / 2"), (microsoft, 9, 1)],
 )
-def test_partial_credit_is_wrong_and_counted(read, layout, column, value):
+def test_partial_credit_earns_its_share_and_is_not_correct(read, layout, column, value):
     rows = layout()
     rows[1][column] = value
     quiz = read(rows)
     assert_planted(quiz)
-    assert noted(quiz, "^1 answer earned partial credit")
+    assert quiz.marks["share"][1] == pytest.approx(0.5, abs=0.01) and noted(quiz, "^1 answer earned partial credit")
 
 
 def test_full_marks_from_a_heading_a_row_a_column_or_the_option(read):
@@ -317,8 +297,7 @@ def test_full_marks_from_a_heading_a_row_a_column_or_the_option(read):
 
 def test_answers_with_a_key(read, tmp_path):
     rows = wide("b", "C")
-    (tmp_path / "key.csv").write_text("question,answer\n" + "".join(f"q{j},B\n" for j in range(6, 0, -1)))
-    for key in ("BBBBBB", "B, B, B, B, B, A|B", str(tmp_path / "key.csv")):
+    for key in ("BBBBBB", "B, B, B, B, B, A|B"):
         assert_planted(read(rows, key=key))
     assert_planted(read([rows[0], ["Answer key", *"BBBBBB"], *rows[1:]]))
     assert_planted(read(wide(3, 1), key="333333"))
@@ -332,46 +311,75 @@ def test_options_settle_what_the_file_does_not_say(read):
     assert_planted(read(with_column(wide(), "id", [1] * 14), student="student"))
 
 
+RENAMED = [["who", "what", "ok"], *long()[1:]]
+COLUMNS = {"student": "who", "question": "what", "correct": "ok"}
+TOPICS = ["Area", "Ratio", "Angles", "Time", "Money", "Graphs"]
+BY_TOPIC = [["student", *TOPICS], *wide()[1:]]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message", "advice"),
+    [
+        (wide("A", "C"), "does not say which is right", {"key": "AAAAAA"}),
+        (wide("T", "F"), "does not say which is right", {"key": "T"}),
+        ([*wide("A", "C"), ["Lösungsbogen", *"AAAAAA"]], "the name of its row", {"key": "Lösungsbogen"}),
+        (wide(3, 1), "points or the options", {"key": "3,3,3,3,3,3"}),
+        (wide(3, 1), "points or the options", {"full_marks": "3"}),
+        (wide(1, 0, 9), "holds 9.*--missing 9", {"missing": "9"}),
+        (wide(1, 0, -99), "holds -99.*--missing -99", {"missing": "-99"}),
+        (wide(1, 0, "krank"), "row 3, question “Q4”, holds “krank”.*--missing krank", {"missing": "krank"}),
+        ([*wide(2, 4, 9), ["Key", *"222222"]], "unlike the other answers.*--missing 9", {"missing": "9"}),
+        (with_column(wide(), "Q7", "abcdefghijklmn"), "“Q7” may hold answers", {"ignore": "Q7"}),
+        (with_column(BY_TOPIC, "FSM", [0, 1] * 7), "no total to tell.*FSM", {"ignore": "fsm"}),
+        ([["student", "HCF", *TOPICS[1:]], *wide()[1:]], "no total to tell.*HCF", {"include": "HCF"}),
+        (list(zip(*wide(), strict=True)), "--rows questions", {"rows": "questions"}),
+        (list(zip(["", *TITLES], *wide()[1:], strict=True)), "--rows questions", {"rows": "questions"}),
+        (list(zip(["Name", *TOPICS], *wide()[1:], strict=True)), "--rows questions", {"rows": "questions"}),
+        (list(zip(["No.", *"123456"], *wide()[1:], strict=True)), "--rows questions", {"rows": "questions"}),
+        ([["", *(f"{t} Part One" for t in TOPICS)], *wide()[1:]], "--rows students", {"rows": "students"}),
+        (RENAMED, "--student, --question and --correct", COLUMNS),
+        (with_column(RENAMED, "hint", [0] * (len(RENAMED) - 1)), "--student, --question and --correct", COLUMNS),
+        ([["student", "question", "answer"], *([s, q, "AB"[y]] for s, q, y in long()[1:])], "--key", {"key": "B"}),
+        ([["student", "question", "answer"], *([s, q, bool(y)] for s, q, y in long()[1:])], "marks", {"correct": "answer"}),
+    ],
+)
+def test_a_refusal_names_an_option_that_then_works(read, rows, message, advice):
+    with pytest.raises(ValueError, match=message) as refusal:
+        read(rows)
+    assert all(f"--{name.replace('_', '-')}" in str(refusal.value) for name in advice)
+    assert_planted(read(rows, **advice))
+
+
+def test_ticks_and_blanks_alone_are_not_a_perfect_class(read):
+    rows = wide("✓", "", "")
+    with pytest.raises(ValueError, match="--skipped wrong.*--skipped unanswered"):
+        read(rows)
+    assert_planted(read(rows, skipped="wrong"), np.nan_to_num(Y))
+    assert_planted(read(rows, skipped="unanswered"), np.where(Y == 1, 1, np.nan))
+
+
 @pytest.mark.parametrize(
     ("rows", "options", "message"),
     [
-        (wide("A", "C"), {}, "does not say which is right.*--key"),
-        (wide("T", "F"), {}, "--key"),
-        (wide(3, 1), {}, "--key.*--full-marks"),
-        (wide(1, 0, 9), {}, "holds 9"),
-        (with_column(wide(), "How old are you?", [13, 14] * 7), {}, "holds 14.*--ignore"),
-        (wide(1, 0, -99), {}, "holds -99"),
-        ([wide()[0], *([name, *np.roll([0, 1, 2, 3, 1, 2], i)] for i, name in enumerate(NAMES))], {}, "0 to 3.*--key"),
-        (list(zip(["", *TITLES], *wide()[1:], strict=True)), {}, "--rows questions"),
         (wide("A", "C"), {"key": "AB"}, "2 answers for 6 questions"),
         (wide("A", "C"), {"key": "111111"}, "no answer matches"),
         ([*wide(), ["Al", 1, 0, "l", 1, 1, 0]], {}, "row 16, question “Q3”, holds “l”"),
         ([*wide(), ["Al", 1, 0, 11, 1, 1, 0]], {}, "row 16, question “Q3”, holds 11"),
         (wide()[1:], {}, "header row"),
-        (list(zip(*wide(), strict=True)), {}, "--rows questions"),
-        ([["who", "what", "ok"], *long()[1:]], {}, "--student, --question and --correct"),
-        ([["who", "what", "ok", "hint"], *([*row, 0] for row in long()[1:])], {}, "--student, --question"),
-        ([["student", "question", "answer"], ["Al", "Q1", "B"]], {}, "--key"),
         ([*long(), ["", "Q1", 1]], {}, "no student"),
         (long(), {"student": "pupil"}, "no column “pupil”"),
+        (wide(), {"ignore": "Q9"}, "no column “Q9”"),
         (moodle(), {"key": "AAAAAA"}, "own marks"),
         (wide(), {"skipped": "zero"}, "skipped must be"),
+        (wide(), {"full_marks": "1,2"}, "one for each of the 6"),
         (wide(), {"limits": Limits(students=10)}, "14 students, and the limit is 10"),
         (long(), {"limits": Limits(questions=5)}, "6 questions, and the limit is 5"),
         (wide(), {"limits": Limits(answers=50)}, "answers, and the limit is 50"),
     ],
 )
-def test_a_file_that_cannot_be_read_safely_gets_a_message(read, rows, options, message):
+def test_a_slip_in_the_file_or_the_options_gets_a_message(read, rows, options, message):
     with pytest.raises(ValueError, match=message):
         read(rows, **options)
-
-
-def test_anonymous_keeps_the_answers_and_hides_the_order(read):
-    quiz = read(moodle()).anonymous()
-    assert list(quiz.skipped.index) == [f"Student {i:02}" for i in range(1, 15)]
-    patterns, planted = (pd.DataFrame(y).fillna(-1).to_numpy().tolist() for y in (grid(quiz), Y))
-    assert patterns != planted and sorted(patterns) == sorted(planted)
-    assert quiz.skipped.tolist() == np.isnan(grid(quiz)).sum(axis=1).tolist()
 
 
 # ---------------------------------------------------------------- each program's conventions

@@ -10,7 +10,7 @@ from helpers.data.quiz import words
 from helpers.data.quiz.layout import Layout, categories
 from helpers.data.quiz.page import Page
 from helpers.data.quiz.quiz import counted
-from helpers.data.quiz.values import not_given, spelling, teachers_note
+from helpers.data.quiz.values import canonical, not_given, teachers_note
 from helpers.data.sheet import read_cells
 
 _OPTIONS, _CODES = {*"1234567abcdefghtv"}, {"0", "8", "9", "99", "999", "-1", "-9", "-99"}  # these often mean no answer
@@ -63,7 +63,7 @@ def _mark(given: str, key: str, by_hand: bool) -> str:
     """In a table kept `by_hand`, a cell may be a note such as `abs`. A program writes `-` for an essay's key."""
     if not key or (key == "-" and not by_hand):
         return "ungraded"
-    if spelling(given) in map(spelling, accepted(key)):
+    if canonical(given) in map(canonical, accepted(key)):
         return "right"
     return "" if not_given(given) else given if by_hand and teachers_note(given) else "wrong"
 
@@ -79,12 +79,12 @@ def marked_by_key(table: pd.DataFrame, items: pd.DataFrame, page: Page, layout: 
         raise ValueError(f"it holds answers. Give the right ones, as in {option('key', 'B,A,D')}.{marks_instead}")
     groups = table.groupby(["response", "key"], sort=False)
     marks = {(given, key): _mark(given, key, layout.plain) for given, key in groups.size().index}
-    wrong = {spelling(given) for (given, _), mark in marks.items() if mark == "wrong"}
+    wrong = {canonical(given) for (given, _), mark in marks.items() if mark == "wrong"}
     if "right" not in marks.values():
         raise ValueError(
             f"no answer matches the key. Write {option('key')} as the answers are: {quoted(sorted(wrong), 4)}."
         )
-    if {spelling(key) for _, key in marks} <= _OPTIONS and len(stray := wrong - _OPTIONS) == 1 and stray <= _CODES:
+    if {canonical(key) for _, key in marks} <= _OPTIONS and len(stray := wrong - _OPTIONS) == 1 and stray <= _CODES:
         raise ValueError(
             f"{quoted(stray)} is unlike the other answers. If it means unanswered, give {option('missing', *stray)}, "
             f"and add {option('skipped', 'wrong')} to count that as wrong."

@@ -11,7 +11,7 @@ import pandas as pd
 from helpers.data.advice import quoted
 from helpers.data.quiz import words
 from helpers.data.quiz.quiz import counted
-from helpers.data.quiz.values import as_mark, not_given, spelling
+from helpers.data.quiz.values import as_mark, canonical, not_given
 from helpers.data.sheet import Cells, per_value
 
 
@@ -99,7 +99,7 @@ class Page:
         return per_value(lambda text: bool(holds(text)), self.rows[:, columns], bool)
 
     def unless_missing(self, text: str) -> str:
-        return "" if self.given.missing and spelling(text) in map(spelling, self.given.missing) else text
+        return "" if self.given.missing and canonical(text) in map(canonical, self.given.missing) else text
 
     def marks(self, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """These cells' values as marks, and their kinds."""

@@ -7,7 +7,7 @@ import pandas as pd
 from helpers.data.advice import option, quoted, shown
 from helpers.data.quiz.key import accepted
 from helpers.data.quiz.quiz import Quiz
-from helpers.data.quiz.values import spelling
+from helpers.data.quiz.values import canonical
 
 
 def _find(items: pd.DataFrame, name: str) -> str | None:
@@ -41,7 +41,7 @@ def _new_key(quiz: Quiz, order: str) -> tuple[str, tuple[str, ...]]:
     right = []
     for answer in [key.strip()] if key.strip() in given else accepted(key):
         if not (
-            same := [answer] if answer in given else [text for text in given if spelling(text) == spelling(answer)]
+            same := [answer] if answer in given else [text for text in given if canonical(text) == canonical(answer)]
         ):
             raise ValueError(
                 f"nobody answered {quoted([answer])} to {quoted([label])}. The answers are {quoted(given, 10)}."

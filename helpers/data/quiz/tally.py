@@ -9,13 +9,13 @@ from helpers.data.quiz.key import accepted
 from helpers.data.quiz.layout import Layout, categories, retext
 from helpers.data.quiz.page import Page, mostly
 from helpers.data.quiz.quiz import Limits, Quiz, counted
-from helpers.data.quiz.values import ROUNDING, not_given, spelling
+from helpers.data.quiz.values import ROUNDING, canonical, not_given
 
 
 def questions_of(table: pd.DataFrame) -> pd.DataFrame:
     """Each question's own number, its place, and whether students were given different questions there."""
     labels = list(table["question"].cat.categories)
-    facts = table[["question", "number", "version"]].assign(key=retext(table["key"], spelling)).drop_duplicates()
+    facts = table[["question", "number", "version"]].assign(key=retext(table["key"], canonical)).drop_duplicates()
     facts = facts.astype(object).replace({"": None, "-": None}).groupby("question")
     kinds, numbers = facts.nunique().loc[labels], list(facts["number"].first().loc[labels].fillna(""))
     pairs = words.series(labels)
@@ -46,7 +46,7 @@ def _one_spelling(marks: pd.DataFrame) -> pd.Categorical:
     groups = marks.groupby(["question", "response"], sort=False)
     pairs = groups["share"].agg(["size", "max"]).reset_index().astype({"response": object})
     pairs["response"] = pairs["response"].mask(pairs["response"].map(not_given) & (pairs["max"] == 0), "")
-    spelt = pairs["response"].map(spelling)
+    spelt = pairs["response"].map(canonical)
     matters = pairs.groupby(["question", spelt])["max"].transform("nunique").groupby(pairs["question"]).transform("max")
     alike = pairs.assign(spelt=spelt.mask(matters > 1, pairs["response"])).sort_values(
         "size", ascending=False, kind="stable"

@@ -52,7 +52,7 @@ def as_mark(text: str) -> tuple[float, float, int]:
     return nan, nan, NO_MARK
 
 
-def spelling(answer: str) -> str:
+def canonical(answer: str) -> str:
     """The same for answers that a teacher would call the same: `.5` and `0,50`, `5 cm` and `5CM.`, `T` and `True`."""
     text = _typed(answer).casefold()
     text = re.sub(r"(?<=\w)\.$|(?<!\d) (?=\d)| (?!\d)", "", text)

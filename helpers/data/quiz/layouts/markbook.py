@@ -12,7 +12,7 @@ from helpers.data.quiz.layouts.markbook_columns import answer_columns, mark_colu
 from helpers.data.quiz.layouts.markbook_rows import take_key_and_full_marks, take_unlabelled_rows
 from helpers.data.quiz.page import Page, mostly
 from helpers.data.quiz.students import FULL_NAME, find_names
-from helpers.data.quiz.values import NO_MARK, TICKS, spelling
+from helpers.data.quiz.values import NO_MARK, TICKS, canonical
 from helpers.data.sheet import Cells, distinct
 
 
@@ -71,15 +71,16 @@ def _require_a_row_for_each_student(page: Page, styles: dict[int, str]) -> None:
 
 def _holds_answers(page: Page, key: dict[int, str]) -> bool:
     """A key may also stand above marks, for the teacher's own reference."""
-    given = mostly(list(key), lambda j: spelling(key[j]) in map(spelling, page.sample(j)))
+    given = mostly(list(key), lambda j: canonical(key[j]) in map(canonical, page.sample(j)))
     return given or 2 * (page.marks(page.rows[:300, list(key)])[1] == NO_MARK).sum() > page.rows[:300, list(key)].size
 
 
 def _find(page: Page) -> Fields:
     if page.given.named.keys() & {"question", "mark"}:
         raise ValueError(f"{option('question')} and {option('correct')} are for a row for each answer. Give both.")
-    if len(page.header) > 3 and {*page.header[1:]} <= {"0", "1", ""}:
-        raise ValueError("its first row holds marks. Add a header row that names the questions.")
+    like_a_student = mostly(range(len(page.header)), lambda j: page.header[j] in page.sample(j))
+    if like_a_student and len({*page.header}) < len(page.header) and not page.having(*words.IDENTITY):
+        raise ValueError("its first row holds marks or answers. Add a header row that names the questions.")
     key, full = take_key_and_full_marks(page)
     styles = styles_of(page)
     find_names(page, [j for j in styles if styles[j] == "word"])
