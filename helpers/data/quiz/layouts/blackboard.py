@@ -5,26 +5,37 @@ import re
 import pandas as pd
 
 from helpers.data.quiz.layout import Fields, Layout, retext
-from helpers.data.quiz.layouts.shapes import by_text, numbered_blocks, numeric, sittings
+from helpers.data.quiz.layouts.shapes import by_heading, by_text, numbered_blocks, numeric, sittings
 from helpers.data.quiz.page import Page
 
+_ENGLISH = {
+    "number": "Question ID", "question": "Question", "response": "Answer",
+    "out_of": "Possible Points", "mark": "Auto Score", "override": "Manual Score",
+}  # fmt: skip
 
-def _fields(columns: list[list[int]]) -> Fields:
+
+def _in_order(columns: list[list[int]]) -> Fields:
     people: Fields = {"student id": [0], "last name": [1], "first name": [2]} if columns[0][0] >= 3 else {}
-    return people | dict(zip(("number", "question", "response", "out_of", "mark", "override"), columns, strict=False))
+    return people | dict(zip(_ENGLISH, columns, strict=False))
 
 
 def _wide(page: Page) -> Fields | None:
-    columns = list(numbered_blocks(page)[1].values())
+    blocks = numbered_blocks(page)[1]
+    stems = {field: f"{heading.lower().replace(' ', '')}#" for field, heading in _ENGLISH.items()}
+    if {*stems.values()} <= blocks.keys():
+        return {field: blocks[stem] for field, stem in stems.items()}
+    columns = list(blocks.values())
     fits = len(columns) >= 6 and page.mostly(columns[0][0], r"\D \d+$") and numeric(page, columns[3][0])
-    return _fields(columns) if fits else None
+    return _in_order(columns) if fits else None
 
 
 def _long(page: Page) -> Fields | None:
     """Under the heading `Question ID` stand `Question ID 1` and so on."""
-    for j, heading in enumerate(page.header[:-5]):
-        if page.mostly(j, rf"(?i)^(?=\D)(question id|{re.escape(heading)}) \d+$") and numeric(page, j + 3):
-            return _fields([[j + k] for k in range(6)])
+    if {"number", "question", "response", "mark"} <= (english := by_heading(page, **_ENGLISH)).keys():
+        return english
+    for j, match in page.matching(r"\D+").items():
+        if page.mostly(j, rf"(?i)^(question id|{re.escape(match[0])}) \d+$") and j + 5 < len(page.header):
+            return _in_order([[j + k] for k in range(6)]) if numeric(page, j + 3) else None
     return None
 
 

@@ -4,7 +4,7 @@ import re
 
 from helpers.data.quiz import words
 from helpers.data.quiz.layout import Fields, Layout
-from helpers.data.quiz.layouts.shapes import AMOUNT, numbered_blocks
+from helpers.data.quiz.layouts.shapes import AMOUNT, numbered_blocks, numeric
 from helpers.data.quiz.page import Page
 from helpers.data.sheet import distinct
 
@@ -24,7 +24,7 @@ def _numbered(page: Page) -> Fields | None:
     """Several columns for each question, as in `Stu1, PriKey1, Points1` or `Q1 answer, Q1 score`."""
     numbers, blocks = numbered_blocks(page)
     fields: Fields = {}
-    for stem, columns in blocks.items():
+    for stem, columns in sorted(blocks.items(), key=lambda block: not numeric(page, block[1][0])):  # points first
         word = re.sub(r"^(q|question)#|#", "", stem)
         if (role := _ZIPGRADE.get(word) or words.role(word)[0]) in ("response", "key", "mark", "out_of"):
             fields.setdefault(role, columns)

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from helpers.data.quiz import words
-from helpers.data.quiz.layout import categories, each, retext
-from helpers.data.quiz.page import Page
+from helpers.data.quiz.layout import Fields, categories, each, retext
+from helpers.data.quiz.page import Page, mostly
+from helpers.data.quiz.values import POINTS, as_mark
 from helpers.data.sheet import distinct
 
 AMOUNT = r"-?\d+(?:[.,]\d+)?"
@@ -25,13 +26,18 @@ def numbered_blocks(page: Page) -> tuple[list[str], dict[str, list[int]]]:
     return numbers, whole if len(numbers) > 1 else {}
 
 
+def by_heading(page: Page, **headings: str) -> Fields:
+    """The fields that stand under their English headings, in whatever order a spreadsheet has left them."""
+    return {field: found[:1] for field, heading in headings.items() if (found := page.headed([heading]))}
+
+
 def many(page: Page, columns: int) -> bool:
     """A plain table may have a heading or two of some program's shape by chance."""
     return columns >= max(1, len(page.having("")) / 4)
 
 
 def numeric(page: Page, *columns: int) -> bool:
-    return all(page.mostly(j, f"^{AMOUNT}$") for j in columns)
+    return all(mostly(page.sample(j), lambda text: as_mark(text)[2] == POINTS) for j in columns)
 
 
 def without_html(text: str) -> str:
