@@ -9,6 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import quote
 
 import joblib
 import psutil
@@ -53,6 +54,8 @@ def _keep(job: Plan, name: str, scratch: Path, done: NotebookNode, finished: boo
                 if other == folder or made[other].lesson != run.lesson:
                     saved = contents(other).items()
                     files |= {prefix + n: content for n, content in saved if "/" not in n and n != "run.json"}
+                    if prefix:
+                        shutil.copytree(other, folder / EXHIBITS / quote(prefix, ""), dirs_exist_ok=True)
             figures.write(files, only=True)
             shown = figures.path
         run.write(folder)

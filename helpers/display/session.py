@@ -20,9 +20,10 @@ from helpers.data import cells
 from helpers.data.order import Order
 from helpers.data.owned import Folder, locked
 from helpers.display.catalogue import as_saved, lessons_in, published
+from helpers.display.exhibits import EXHIBITS, Exhibit, write_exhibits
 from helpers.display.loaded import helpers_in_use, restart_note
 from helpers.display.output import show
-from helpers.display.trail import Trail
+from helpers.display.trail import Trail, cell_key, headings_above
 from helpers.evaluation import runs
 from helpers.evaluation.runs import Run
 
@@ -52,6 +53,7 @@ class Session:
         else:
             self._temporary = tempfile.TemporaryDirectory(prefix="workbook-")
             self.folder = Path(self._temporary.name)
+        (self.folder / EXHIBITS).mkdir()
 
         notebook = as_saved(self.path)
         self.published, self.given = published(run.lesson, notebook), cells.parameters(notebook)
@@ -59,6 +61,10 @@ class Session:
         self.run = replace(self.run, notebook=self.path.name if self.path else "")
         self.trail, self.unsaved, self.kept = Trail(self.published.get("code", "")), False, Path()
         self.noted = ""  # the last request to restart
+        self.exhibits: list[Exhibit] = []
+        self.ran = [""]  # each cell that has started since
+        if kernel := get_ipython():
+            kernel.events.register("pre_run_cell", self._before_cell)
         if self.ordered:
             self._save(notebook)
             return
@@ -67,6 +73,7 @@ class Session:
             Folder(target).require_free([*cells.outputs(notebook), "run.json"])
         if self.shell:
             if earlier := self.following.get(self.name):
+                self.shell.events.unregister("pre_run_cell", earlier._before_cell)
                 self.shell.events.unregister("post_run_cell", earlier._after_cell)
             self.following[self.name] = self
             self.shell.events.register("post_run_cell", self._after_cell)
@@ -100,6 +107,18 @@ class Session:
         (self.folder / name).write_bytes(content)
         self.made()
 
+    def exhibit(self, shown: Exhibit, pdf: bytes = b"") -> None:
+        """Keep a table or a figure for `workbook export`, in place of one with its name, and in the page's order."""
+        sections = headings_above(as_saved(self.path))
+        order = {key: place for place, key in enumerate(["", *sections])}
+        others = [e for e in self.exhibits if not (shown.name and (e.name, not e.rows) == (shown.name, not shown.rows))]
+        others.append(replace(shown, cell=self.ran[-1], section=sections.get(self.ran[-1], "")))
+        self.exhibits = sorted(others, key=lambda exhibit: order.get(exhibit.cell, len(order)))
+        write_exhibits(self.folder, self.exhibits)
+        if not shown.rows:
+            (self.folder / EXHIBITS / f"{shown.name}.pdf").write_bytes(pdf)
+        self.made()
+
     def made(self, **facts: Any) -> None:
         """Note that `folder` has a new file, or `run` these new facts."""
         self.run, self.unsaved = replace(self.run, **facts), True
@@ -108,6 +127,17 @@ class Session:
             self.run.write(self.folder)
         elif not self.shell:
             self._save(as_saved(self.path))
+
+    def _before_cell(self, info: Any) -> None:
+        """A cell that runs again shows its unnamed tables afresh. What has a name stays, as its file does."""
+        on_disk = as_saved(self.path)["cells"]
+        if self.ordered:  # of two cells with the same code, it is the first that has yet to run
+            on_disk = [cell for cell in reversed(on_disk) if cell.get("id") not in self.ran]
+        self.ran.append(info.cell_id or cell_key({"cells": on_disk}, None, info.raw_cell))
+        kept = [exhibit for exhibit in self.exhibits if exhibit.name or exhibit.cell != self.ran[-1]]
+        if not self.ordered and kept != self.exhibits:
+            self.exhibits, self.unsaved = kept, True
+            write_exhibits(self.folder, kept)
 
     def _after_cell(self, result: Any) -> None:
         if result is None:

@@ -23,6 +23,11 @@ def in_spreadsheet(value: Any) -> Any:
     return f"'{value}" if isinstance(value, str) and value.lstrip(" ").startswith(tuple("=+-@\t\r")) else value
 
 
+def from_spreadsheet(text: str) -> str:
+    """Undo `in_spreadsheet`."""
+    return text[1:] if text[:1] == "'" and in_spreadsheet(text[1:]) == text else text
+
+
 def as_csv(table: pd.DataFrame) -> str:
     """The columns of `table`, as the same text on every system."""
     safe = table.map(in_spreadsheet).rename(columns=in_spreadsheet)

@@ -22,6 +22,25 @@ def _key(cell: cells.Cell) -> str:
     return cell.get("id") or cells.source(cell)
 
 
+def cell_key(notebook: cells.Notebook, key: str | None, code: str) -> str:
+    """Which cell this is. Not every program says which it runs, so it may be known by its code."""
+    on_disk = {_key(cell): cells.source(cell) for cell in notebook["cells"] if cell["cell_type"] == "code"}
+    if key and key in on_disk:
+        return key
+    by_code = {source: name for name, source in on_disk.items()}
+    nearest = [code] if code in by_code else difflib.get_close_matches(code, by_code, 1, 0.7)
+    return by_code[nearest[0]] if nearest else key or code
+
+
+def headings_above(notebook: cells.Notebook) -> dict[str, str]:
+    """For each cell, in order, the last heading up to it."""
+    found, heading = {}, ""
+    for cell in notebook["cells"]:
+        prose = re.sub(r"(?s)```.*?```", "", cells.source(cell)) if cell["cell_type"] == "markdown" else ""
+        found[_key(cell)] = heading = [heading, *re.findall(r"(?m)^#+ +(.+)", prose)][-1]
+    return found
+
+
 class Trail:
     """`published` has the mark of each published cell, or is empty if the notebook was never published."""
 
@@ -36,11 +55,7 @@ class Trail:
     def add(self, notebook: cells.Notebook, key: str | None, code: str, changed: Mapping[str, Any], ok: bool) -> None:
         """Note that a cell ran, with these parameters differing from the lesson's own."""
         on_disk = {_key(cell): cell for cell in notebook["cells"] if cell["cell_type"] == "code"}
-        if key not in on_disk:  # not every program says which cell it runs
-            by_code = {cells.source(cell): name for name, cell in on_disk.items()}
-            nearest = [code] if code in by_code else difflib.get_close_matches(code, by_code, 1, 0.7)
-            key = by_code[nearest[0]] if nearest else key or code
-        self.steps.pop(key, None)
+        self.steps.pop(key := cell_key(notebook, key, code), None)
         if not ok or (key in on_disk and cells.sets_parameters(on_disk[key])):
             return
         below = list(on_disk)[list(on_disk).index(key) :] if key in on_disk else []
