@@ -1,6 +1,7 @@
 """`workbook run`: execute notebooks side by side, keep what they made, then build the book."""
 
 import os
+import shutil
 import sys
 import tempfile
 import textwrap
@@ -23,6 +24,7 @@ from helpers.book.site import build_site
 from helpers.data import eedi
 from helpers.data.order import Order
 from helpers.data.owned import contents
+from helpers.display.exhibits import EXHIBITS
 from helpers.evaluation import runs
 
 Outcome = tuple[NotebookNode, str, float]  # the executed copy, what stopped it, and the seconds that it took

@@ -5,7 +5,7 @@ import textwrap
 
 from helpers.course.latex import Typesetter, latex_number
 
-_LINE, _GAP, _PAGE = 104, 2.6, 44  # digits across a page and between columns, and lines of a table down it
+_LINE, _GAP, _PAGE = 108, 2.6, 50  # digits across a page and between columns, and lines of a table down it
 _NUMBER = re.compile(r"-?(\d{1,30}(\.\d{1,30})?([eE][-+]\d{1,3})?|inf)")
 _FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
 OUT_OF_DATE = r"\textbf{~[out of date]}"
@@ -39,9 +39,9 @@ def _tabulars(rows: list[list[str]], tex: Typesetter) -> list[str]:
     """Text is wrapped until the table fits. One that is still too wide, or is too long, is set in parts."""
     texts = [[tex.plain(cell, longest=400) for cell in column] for column in zip(*rows, strict=True)] or [[""]]
     sides = ["r" if all(map(_NUMBER.fullmatch, filter(None, column[1:]))) else "l" for column in texts]
-    for widest in (_LINE, 70, 50, 40, 30, 24, 18, 30):  # the last is for a table that no wrapping makes fit
+    for widest in (_LINE, 70, 50, 40, 30, 24, 18, 14, 30):  # the last is for a table that no wrapping makes fit
         columns = [_wrapped(column, widest) for column in texts]
-        if sum(map(_width, columns)) <= _LINE + _GAP:
+        if sum(map(_width, columns)) <= _LINE:
             break
 
     def cell(column: int, row: int) -> str:
@@ -56,11 +56,11 @@ def _tabulars(rows: list[list[str]], tex: Typesetter) -> list[str]:
         )
 
     parts, others = [], {n: _width(column) for n, column in enumerate(columns) if n}
-    for across in ([0, *batch] for batch in _batches(others, _LINE + _GAP - _width(columns[0]) + 0.01)):
+    for across in ([0, *batch] for batch in _batches(others, _LINE - _width(columns[0]))):
         heights = [float(max(len(columns[n][row]) for n in across)) for row in range(len(columns[0]))]
         for down in _batches(dict(enumerate(heights[1:], 1)), _PAGE - heights[0]):
             heading, *body = (" & ".join(cell(n, row) for n in across) + r" \\" for row in [0, *down])
-            opening = rf"\begin{{tabular}}{{@{{}}{''.join(sides[n] for n in across)}@{{}}}}"
+            opening = rf"\begin{{tabular}}{{{''.join(sides[n] for n in across)}}}"
             parts.append(
                 "\n".join([opening, r"\toprule", heading, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"])
             )

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import asdict, dataclass, field
+from fnmatch import fnmatch
 from pathlib import Path
 
 from jinja2 import Environment
@@ -18,7 +19,6 @@ from helpers.data.owned import Folder, locked
 from helpers.display.exhibits import Exhibit
 
 _STATE, _REPORT, _NUMBERS = ".workbook.export.json", "report.tex", "numbers.tex"
-_KINDS = ("tables", "figures")
 _OURS = "% `workbook export` refreshes this file. Do not edit it.\n"
 
 
@@ -31,7 +31,8 @@ class _Part:
     caveat: str
     rows: list[list[str]]  # of results
     files: list[str] = field(default_factory=list)
-    inputs: list[str] = field(default_factory=list)
+    inputs: list[str] = field(default_factory=list)  # its tables and figures, with no suffix
+    cuts: list[str] = field(default_factory=list)  # the tables that are cut short
 
 
 def _named(exhibits: list[Exhibit]) -> Iterator[tuple[str, Exhibit]]:
@@ -54,28 +55,29 @@ def _named(exhibits: list[Exhibit]) -> Iterator[tuple[str, Exhibit]]:
         yield name, exhibit
 
 
-def _lesson(taken: TakenRun, tex: Typesetter, said: list[str]) -> tuple[_Part, dict[str, bytes]]:
+def _lesson(taken: TakenRun, tex: Typesetter) -> tuple[_Part, dict[str, bytes]]:
     results, folder, files = results_as_text(taken.results()), latex_file_name(taken.name), {}
     part = _Part(taken.notebook.name, taken.title(), run_caveat(taken.run), results.to_numpy().tolist())
     data = taken.run.dataset or "; ".join(filter(None, results["data"].unique()[:5]))
-    note = f"{part.caveat} From {taken.name}{f', run on {data}' * bool(data)}."
     shown = list(_named(taken.exhibits()))
     if part.rows:
         everything = Exhibit.of(results.loc[:, (results != "").any()], "")
         everything.section = "Every recorded number" + ", with the ends of its 95% interval" * any(results["low"])
         shown.append(("results", everything))
     for name, exhibit in shown:
-        words = exhibit.alt or ": ".join(filter(None, [exhibit.section, exhibit.name])) or name
+        words = exhibit.alt or exhibit.section or exhibit.name or name
+        words += f" ({exhibit.name})" * bool(exhibit.rows and exhibit.name.lower() not in words.lower())
         words += "." * (words[-1] not in ".?!")
+        note = f"{part.caveat} From {taken.name}{f', run on {data}' * bool(data)}."
         if exhibit.rows:
             path, size = f"tables/{folder}/{name}", (len(exhibit.rows) - 1, len(exhibit.rows[0]))
             cut = [f"{a} of {b} {c}" for a, b, c in zip(size, exhibit.size, ("rows", "columns"), strict=True) if a < b]
-            said += [f"{path}.tex has only the first {' and '.join(cut)}."] * bool(cut)
-            whole_note = note + f" Only the first {' and '.join(cut)} are shown." * bool(cut)
-            text = table_float(exhibit.rows, words, whole_note, f"tab:{folder}/{name}", tex)
+            if cut:
+                part.cuts.append(f"{path} (the first {' and '.join(cut)})")
+                note += f" Only the first {' and '.join(cut)} are shown."
+            text = table_float(exhibit.rows, words, note, f"tab:{folder}/{name}", tex)
         else:
             path, picture = f"figures/{folder}/{name}", taken.picture(exhibit.name)
-            said += [f"{path} is a PNG: the run saved no PDF of it."] * (picture.suffix == ".png" and bool(exhibit.alt))
             files[path + picture.suffix] = picture.read_bytes()
             text = figure_float(path + picture.suffix, words, note, f"fig:{folder}/{name}", tex)
         files[f"{path}.tex"] = (_OURS + text).encode()
@@ -85,12 +87,15 @@ def _lesson(taken: TakenRun, tex: Typesetter, said: list[str]) -> tuple[_Part, d
 
 
 def _remembered(to: Path) -> tuple[dict[str, _Part], dict[str, str]]:
-    """The lessons exported so far, and the LaTeX of each macro."""
+    """The lessons exported so far, less what the student has deleted; and the LaTeX of each macro."""
     try:
         state = json.loads((to / _STATE).read_bytes()) if (to / _STATE).exists() else {"parts": {}, "macros": {}}
-        return {name: _Part(**part) for name, part in state["parts"].items()}, state["macros"]
+        parts, macros = {name: _Part(**part) for name, part in state["parts"].items()}, state["macros"]
     except (ValueError, KeyError, TypeError):
         raise ValueError(f"{to / _STATE} is damaged. Delete it, and export every lesson again.") from None
+    for part in parts.values():
+        part.inputs = [path for path in part.inputs if (to / f"{path}.tex").exists()]
+    return parts, macros
 
 
 def _cited(to: Path, ours: Collection[str]) -> set[str]:
@@ -119,8 +124,17 @@ def _pages(parts: dict[str, _Part], cited: dict[str, str], tex: Typesetter) -> t
         values = [macro for macro in numbers[name] if not macro.end]
         example = min(values, key=lambda macro: macro.split != "test", default=None)
         lessons.append((name, part, names[caveat], numbers[name], example))
-    facts = {"lessons": lessons, "names": names, "gone": gone, "tex": tex}
+    appendix = [path for part in parts.values() for path in part.inputs if fnmatch(path, "tables/*/results")]
+    facts = {"lessons": lessons, "appendix": appendix, "names": names, "gone": gone, "tex": tex}
     return {file: _filled(file, **facts) for file in (_NUMBERS, _REPORT)}, now | gone
+
+
+def _leftovers(earlier: _Part, now: _Part, cited: set[str]) -> Iterator[tuple[str, bool]]:
+    """The files that a lesson no longer makes, and whether the student's LaTeX needs each."""
+    for file in earlier.files:
+        if file not in now.files:
+            stem = file.rpartition(".")[0]
+            yield file, file in cited or (stem in cited and stem not in now.inputs)
 
 
 def write_export(runs: list[TakenRun], to: Path) -> list[str]:
@@ -129,42 +143,47 @@ def write_export(runs: list[TakenRun], to: Path) -> list[str]:
         raise ValueError(f"The export would mix with the workbook's figures. Choose a folder such as {to / 'paper'}.")
     tex, fresh = Typesetter(), {}
     files: dict[str, bytes] = {}
-    said: list[str] = []
     for taken in runs:
-        fresh[taken.name], made = _lesson(taken, tex, said)
+        fresh[taken.name], made = _lesson(taken, tex)
         files |= made
-    counts = [sum(path.startswith(kind) for part in fresh.values() for path in part.inputs) for kind in _KINDS]
+    inputs = [path for part in fresh.values() for path in part.inputs]
     with locked(to):
         (earlier, macros), ours = _remembered(to), Folder(to).checksums()
         cited, stale, outdated = _cited(to, ours), [], set()
         for name in fresh.keys() & earlier.keys():
-            for file in (file for file in earlier[name].files if file in ours and file not in files):
-                stem = file.rpartition(".")[0]
-                if file not in cited and (stem not in cited or stem in fresh[name].inputs):
+            for file, needed in list(_leftovers(earlier[name], fresh[name], cited)):
+                if not needed or file not in ours:
                     stale.append(file)
                     continue
                 fresh[name].files.append(file)
-                outdated.add(stem)
+                outdated.add(file.rpartition(".")[0])
                 if file.endswith(".tex"):
                     files[file] = outdated_float((to / file).read_text("utf-8")).encode()
-        parts = dict(sorted((earlier | fresh).items(), key=lambda item: item[1].notebook))
+        kept = {name: part for name, part in earlier.items() if part.inputs and name not in fresh}
+        parts = dict(sorted((kept | fresh).items(), key=lambda item: item[1].notebook))
         pages, macros = _pages(parts, {name: body for name, body in macros.items() if name in cited}, tex)
-        outdated |= {f"\\{name}" for name, body in macros.items() if body.endswith(OUT_OF_DATE)}
         if edited := os.path.lexists(to / _REPORT) and _REPORT not in ours:
             del pages[_REPORT]
         state = {"parts": {name: asdict(part) for name, part in parts.items()}, "macros": macros}
         Folder(to).write(files | pages | {_STATE: json.dumps(state, indent=0).encode()}, drop=stale)
 
-    new = [path for part in fresh.values() for path in part.inputs if f"{path}.tex" not in ours and path not in cited]
-    lists = {
-        "Kept as they were exported before": [name for name in parts if name not in fresh],
-        "Your report uses what the runs no longer have. It is kept, and marked out of date": sorted(outdated),
+    outdated |= {f"\\{name}" for name, body in macros.items() if body.endswith(OUT_OF_DATE)}
+    new = [path for path in inputs if edited and f"{path}.tex" not in ours and path not in cited]
+    notes = {
+        "Kept as they were exported before": list(kept),
+        "Cut short": [cut for part in fresh.values() for cut in part.cuts],
+        "Not vector figures, as the run saved no PDF": [file for file in files if file.endswith(".png")],
         "pdflatex has no font for these, so they are respelt": [f"{a} as {b}" for a, b in tex.respelt.items()],
-        f"New, and not yet in your {_REPORT}": new * edited,
+        "Your report uses what the runs no longer have. It is kept, and marked out of date": sorted(outdated),
+        f"New, and not yet in your {_REPORT}": new,
     }
-    said += [
-        f"{what}: {', '.join(items[:20])}{' and others' * (len(items) > 20)}." for what, items in lists.items() if items
+    tables = sum(path.startswith("tables/") for path in inputs)
+    return [
+        *(
+            f"{note}: {', '.join(items[:20])}{' and others' * (len(items) > 20)}."
+            for note, items in notes.items()
+            if items
+        ),
+        f"{to} has their tables ({tables}), figures ({len(inputs) - tables}) and {_NUMBERS}.",
+        f"Your {_REPORT} was left as it is." if edited else f"There, `pdflatex {_REPORT}` makes a first draft.",
     ]
-    said.append(f"Wrote {counts[0]} tables, {counts[1]} figures and {_NUMBERS} to {to}.")
-    said += [f"{to / _REPORT} is yours, and was left as it is."] * edited
-    return [*said, f"In that folder, run `pdflatex {_REPORT}` twice."]

@@ -70,10 +70,15 @@ class TakenRun:
         return pdf if pdf.exists() and pdf.stat().st_size else self.folder / f"{name}.png"
 
 
+def _quick(run: Run) -> bool:
+    """A notebook may have the parameter without passing it to its `Lesson`."""
+    return run.quick or run.parameters.get("quick") is True
+
+
 def run_caveat(run: Run) -> str:
     """How a run differs from a full one as the lesson stands, in sentences for its captions."""
     notes = {
-        "Quick run: a smaller job, so these are not final results.": run.quick,
+        "Quick run: a smaller job, so these are not final results.": _quick(run),
         "Simulated data.": run.data == "simulated",
         f"Run with {run.settings}.": run.changed,
     }
@@ -82,7 +87,9 @@ def run_caveat(run: Run) -> str:
 
 def _described(folder: Path, run: Run) -> str:
     data = {"default": "", "simulated": "simulated data"}.get(run.data, run.dataset or "your file")
-    kind = f"{'quick' if run.quick else 'full'} run{f' on {data}' * bool(data)}{f' with {run.settings}' * run.kind[2]}"
+    kind = (
+        f"{'quick' if _quick(run) else 'full'} run{f' on {data}' * bool(data)}{f' with {run.settings}' * run.kind[2]}"
+    )
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(run.time))
     with suppress(ValueError):  # on Windows, it may be on another drive
         folder = Path(os.path.relpath(folder))
@@ -93,6 +100,8 @@ def _remarks(taken: TakenRun, runs: dict[Path, Run]) -> list[str]:
     """Which run was taken, how it is out of date, and which others there are."""
     now = [cells.code_mark(cells.source(cell)) for cell in cells.working(as_saved(taken.notebook))]
     notes = [f"It {note}." for note in differences(replace(taken.run, changed={}), now, helper_marks(), [])]
+    if taken.notebook.parent.is_dir() and not taken.notebook.exists():
+        notes.append(f"Its notebook, {taken.notebook.name}, is not in {taken.notebook.parent}.")
     if not (taken.folder / EXHIBITS).is_dir():
         notes.append("Run it again for vector figures, and for the tables that have no name.")
     for folder, run in runs.items():
@@ -107,19 +116,30 @@ def _lesson_of(folder: Path) -> str:
     return re.sub(r"(?<=.)~\d+$", "", folder.name)
 
 
+def _by_name(build: Path, notebooks: dict[str, Path]) -> dict[str, dict[Path, Run]]:
+    """Each notebook's runs. JupyterLab saves one under the name of its `Lesson`, which may be another."""
+    found: dict[str, dict[Path, Run]] = {name: {} for name in notebooks}
+    owners = {path.name: name for name, path in notebooks.items()}
+    for place in (build / "saved", build / "lab"):
+        for name in sorted({_lesson_of(record.parent) for record in place.glob("*/run.json")}):
+            for folder, run in saved_runs(place, name).items():
+                owner = owners.get(run.notebook, name)
+                found.setdefault(name if (place / owner).exists() else owner, {})[folder] = run
+    return found
+
+
 def runs_to_export(names: list[str], out: Path | None) -> tuple[list[TakenRun], list[str]]:
     """The last finished run of each lesson, or the one in a folder that is named; and what to tell the user."""
     above = [Path.cwd(), *Path.cwd().parents]
     root = next((up for up in above if is_workbook(up) or any((up / at).is_dir() for at in _PLACES)), above[0])
-    places, notebooks = [(out or root).resolve() / at for at in _PLACES], lessons_in(root / "notebooks")
-    saved = sorted({_lesson_of(record.parent) for place in places for record in place.glob("*/run.json")})
-    known = list(dict.fromkeys([*notebooks, *saved]))
-    taken, said, lacking = {}, [], {}
+    build, notebooks = (out or root).resolve() / "build", lessons_in(root / "notebooks")
+    known, taken, said, lacking = _by_name(build, notebooks), {}, [], []
     for name in dict.fromkeys(names or known):
         if name in known:
-            runs = {folder: run for place in places for folder, run in saved_runs(place, name).items()}
+            runs = known[name]
         elif (Path(name) / "run.json").is_file():
-            runs, name = {(folder := Path(name).resolve()): Run.read(folder)}, _lesson_of(folder)
+            runs = {(folder := Path(name).resolve()): Run.read(folder)}
+            name = next((other for other in known if folder in known[other]), _lesson_of(folder))
         else:
             choices = f"Choose from: {', '.join(known)}." if known else _ADVICE
             raise ValueError(f"There is no notebook or saved run {name!r}. {choices}")
@@ -131,9 +151,9 @@ def runs_to_export(names: list[str], out: Path | None) -> tuple[list[TakenRun], 
             taken[name] = TakenRun(name, folder, runs[folder], notebook)
             said += _remarks(taken[name], runs)
         else:
-            lacking[name] = name + " (its run did not finish)" * bool(runs)
-    missing = f"{places[0].parent} has no finished run" + f" of {', '.join(lacking.values())}" * bool(lacking)
+            lacking.append(name + " (its run did not finish)" * bool(runs))
+    missing = f"{build} has no finished run" + f" of {', '.join(lacking)}" * bool(lacking)
     if not taken or (names and lacking):
         raise ValueError(f"Nothing was exported: {missing}. {_ADVICE}")
-    runs_taken = [each for run in taken.values() for each in run.with_others()]
-    return runs_taken, said + [f"Left out: {missing}."] * bool(lacking)
+    said += [f"Left out: {missing}."] * bool(lacking)
+    return [each for run in taken.values() for each in run.with_others()], said

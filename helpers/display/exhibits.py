@@ -7,12 +7,16 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.collections import Collection, QuadMesh
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 EXHIBITS = "export"  # their folder in a saved run. figures/ takes no folder from there
 MOST_ROWS, MOST_COLUMNS = 500, 40
-MOST_MARKS = 5_000  # in one panel. More make a PDF slow to write and to open
+MOST_MARKS = 20_000  # in a figure. More make a PDF slow to write and to open
 
 
 @dataclass
@@ -29,14 +33,16 @@ class Exhibit:
     @classmethod
     def of(cls, table: pd.DataFrame, name: str, digits: int = 4) -> "Exhibit":
         def text(value: object) -> str:
-            if isinstance(value, tuple):  # a heading of several levels
-                return " ".join(map(text, value)).strip()
+            if isinstance(value, tuple):
+                return f"({', '.join(map(text, value))})"
             if pd.isna(value) is True:
                 return ""
+            if isinstance(value, pd.Timestamp):
+                return str(value).removesuffix(" 00:00:00")
             return f"{value:.{digits}f}" if pd.api.types.is_float(value) else str(value)
 
         part = table.iloc[:MOST_ROWS, :MOST_COLUMNS]
-        headings = [text(heading) if isinstance(heading, tuple) else str(heading) for heading in part.columns]
+        headings = [" ".join(map(str, h)) if isinstance(h, tuple) else str(h) for h in part.columns]
         rows = [list(map(text, row)) for row in part.itertuples(index=False, name=None)]
         return cls(name, rows=[headings, *rows], size=table.shape)
 
@@ -54,18 +60,27 @@ def read_exhibits(folder: Path) -> list[Exhibit]:
         raise ValueError(f"{path} is damaged. Delete it, and run the notebook again.") from None
 
 
+def _marks(artist: Artist) -> float:
+    """How many marks it draws. A point of a plain line costs about a tenth of one."""
+    if isinstance(artist, Line2D):
+        return np.size(artist.get_xdata()) / (10 if artist.get_marker() in ("None", "") else 1)
+    if isinstance(artist, QuadMesh):
+        return np.size(artist.get_coordinates()) / 2
+    if isinstance(artist, Collection):
+        return max(np.size(artist.get_offsets()) / 2, len(artist.get_paths()))
+    return 1
+
+
 def as_pdf(figure: Figure) -> bytes:
     """A figure that has been drawn once, or nothing if PDF cannot hold it. Its layout is kept, which halves the time.
 
-    In a dense panel the marks become an image; the axes and text stay vectors.
+    In a dense figure the marks become an image; the axes and text stay vectors.
     """
-    for ax in figure.axes:
-        marks = {line: len(line.get_xydata()) for line in ax.lines}  # type: ignore[arg-type]
-        sets = {part: max(len(part.get_offsets()), len(part.get_paths())) for part in ax.collections}  # type: ignore[arg-type]
-        if sum(marks.values()) + sum(sets.values()) + len(ax.patches) > MOST_MARKS:
-            plt.setp([*marks, *sets, *ax.patches], rasterized=True)
-        for image in (image for image in ax.images if image.get_interpolation() == "none"):
-            image.set_interpolation("nearest")  # at the page's resolution, however many pixels it has
+    drawn = [artist for ax in figure.axes for artist in (*ax.lines, *ax.collections, *ax.patches)]
+    if sum(map(_marks, drawn)) > MOST_MARKS:
+        plt.setp(drawn, rasterized=True)
+    for image in (image for ax in figure.axes for image in ax.images if image.get_interpolation() == "none"):
+        image.set_interpolation("nearest")  # at the page's resolution, however many pixels it has
     pdf, layout = io.BytesIO(), figure.get_layout_engine()
     unmanaged = {"figure.constrained_layout.use": False, "figure.autolayout": False}
     with plt.rc_context(unmanaged), warnings.catch_warnings(action="ignore"):  # the first drawing gave them
