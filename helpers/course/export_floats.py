@@ -1,11 +1,13 @@
 """A table or a figure as LaTeX. Widths are counted in digits, and a last scaling makes up for wider letters."""
 
+import itertools
 import re
 import textwrap
 
 from helpers.course.latex import Typesetter, latex_number
 
 _LINE, _GAP, _PAGE = 108, 2.6, 50  # digits across a page and between columns, and lines of a table down it
+_SHRUNK = 140  # digits across a table that is scaled down, to letters of about 7 points
 _NUMBER = re.compile(r"-?(\d{1,30}(\.\d{1,30})?([eE][-+]\d{1,3})?|inf)")
 _FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
 OUT_OF_DATE = r"\textbf{~[out of date]}"
@@ -35,14 +37,25 @@ def _batches(sizes: dict[int, float], room: float) -> list[list[int]]:
     return batches
 
 
-def _tabulars(rows: list[list[str]], tex: Typesetter) -> list[str]:
-    """Text is wrapped until the table fits. One that is still too wide, or is too long, is set in parts."""
-    texts = [[tex.plain(cell, longest=400) for cell in column] for column in zip(*rows, strict=True)] or [[""]]
-    sides = ["r" if all(map(_NUMBER.fullmatch, filter(None, column[1:]))) else "l" for column in texts]
-    for widest in (_LINE, 70, 50, 40, 30, 24, 18, 14, 30):  # the last is for a table that no wrapping makes fit
+def _fitted(texts: list[list[str]]) -> list[_Column]:
+    """The columns with the least wrapping that fits the page, at full size or else a little smaller; or none."""
+    for room, widest in itertools.product((_LINE, _SHRUNK), (_LINE, 70, 50, 40, 30, 24, 18)):
         columns = [_wrapped(column, widest) for column in texts]
-        if sum(map(_width, columns)) <= _LINE:
-            break
+        if sum(map(_width, columns)) <= room:
+            return columns
+    return []
+
+
+def _tabulars(rows: list[list[str]], tex: Typesetter) -> list[str]:
+    """A table that is too wide or too long is set in parts, each with a column that tells its rows apart."""
+    texts = [[tex.plain(cell, longest=400) for cell in column] for column in zip(*rows, strict=True)] or [[""]]
+    if columns := _fitted(texts):
+        groups = [list(range(1, len(columns)))]
+    else:
+        texts = [["row", *map(str, range(1, len(rows)))]] * (len(set(texts[0])) < len(rows)) + texts
+        columns = [_wrapped(column, 30) for column in texts]
+        groups = _batches({n: _width(column) for n, column in enumerate(columns) if n}, _LINE - _width(columns[0]))
+    sides = ["r" if all(map(_NUMBER.fullmatch, filter(None, column[1:]))) else "l" for column in texts]
 
     def cell(column: int, row: int) -> str:
         lines, side = columns[column][row], sides[column]
@@ -55,8 +68,8 @@ def _tabulars(rows: list[list[str]], tex: Typesetter) -> list[str]:
             else stacked
         )
 
-    parts, others = [], {n: _width(column) for n, column in enumerate(columns) if n}
-    for across in ([0, *batch] for batch in _batches(others, _LINE - _width(columns[0]))):
+    parts = []
+    for across in ([0, *group] for group in groups):
         heights = [float(max(len(columns[n][row]) for n in across)) for row in range(len(columns[0]))]
         for down in _batches(dict(enumerate(heights[1:], 1)), _PAGE - heights[0]):
             heading, *body = (" & ".join(cell(n, row) for n in across) + r" \\" for row in [0, *down])

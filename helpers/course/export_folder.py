@@ -37,12 +37,9 @@ class _Part:
 
 def _named(exhibits: list[Exhibit]) -> Iterator[tuple[str, Exhibit]]:
     """A table with no name takes one from its first headings, which outlast a change in the order of the cells."""
-    taken = {
-        "results",
-        *(latex_file_name(exhibit.name).lower() for exhibit in exhibits if exhibit.name and exhibit.rows),
-    }
+    taken = {"results", *(latex_file_name(exhibit.name).lower() for exhibit in exhibits if exhibit.rows)}
     for exhibit in exhibits:
-        if exhibit.name and not (exhibit.rows and exhibit.name.lower() == "results"):
+        if not exhibit.rows or exhibit.name.lower() not in ("", "results"):
             yield latex_file_name(exhibit.name), exhibit
             continue
         headings = exhibit.rows[0]
@@ -58,7 +55,10 @@ def _named(exhibits: list[Exhibit]) -> Iterator[tuple[str, Exhibit]]:
 def _lesson(taken: TakenRun, tex: Typesetter) -> tuple[_Part, dict[str, bytes]]:
     results, folder, files = results_as_text(taken.results()), latex_file_name(taken.name), {}
     part = _Part(taken.notebook.name, taken.title(), run_caveat(taken.run), results.to_numpy().tolist())
-    data = taken.run.dataset or "; ".join(filter(None, results["data"].unique()[:5]))
+    recorded = list(filter(None, results["data"].unique()))
+    data = taken.run.dataset or "; ".join(recorded[:5])
+    mainly = "mainly " * bool(taken.run.dataset and set(recorded) - {data})
+    source = f"{part.caveat} From {taken.name}{f', run {mainly}on {data}' * bool(data)}."
     shown = list(_named(taken.exhibits()))
     if part.rows:
         everything = Exhibit.of(results.loc[:, (results != "").any()], "")
@@ -68,7 +68,7 @@ def _lesson(taken: TakenRun, tex: Typesetter) -> tuple[_Part, dict[str, bytes]]:
         words = exhibit.alt or exhibit.section or exhibit.name or name
         words += f" ({exhibit.name})" * bool(exhibit.rows and exhibit.name.lower() not in words.lower())
         words += "." * (words[-1] not in ".?!")
-        note = f"{part.caveat} From {taken.name}{f', run on {data}' * bool(data)}."
+        note = source
         if exhibit.rows:
             path, size = f"tables/{folder}/{name}", (len(exhibit.rows) - 1, len(exhibit.rows[0]))
             cut = [f"{a} of {b} {c}" for a, b, c in zip(size, exhibit.size, ("rows", "columns"), strict=True) if a < b]
@@ -139,6 +139,8 @@ def _leftovers(earlier: _Part, now: _Part, cited: set[str]) -> Iterator[tuple[st
 
 def write_export(runs: list[TakenRun], to: Path) -> list[str]:
     """Returns what to tell the user."""
+    if to.is_file():
+        raise ValueError(f"{to} is a file. Give --to a folder.")
     if is_workbook(to.resolve()):
         raise ValueError(f"The export would mix with the workbook's figures. Choose a folder such as {to / 'paper'}.")
     tex, fresh = Typesetter(), {}

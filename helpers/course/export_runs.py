@@ -93,7 +93,7 @@ def _described(folder: Path, run: Run) -> str:
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(run.time))
     with suppress(ValueError):  # on Windows, it may be on another drive
         folder = Path(os.path.relpath(folder))
-    return f"the {kind}{' in JupyterLab' * (folder.parent.name == 'lab')} of {when} ({folder})"
+    return f"the {kind}{' in JupyterLab' * (folder.parent.name == 'lab')}, saved {when} ({folder})"
 
 
 def _remarks(taken: TakenRun, runs: dict[Path, Run]) -> list[str]:

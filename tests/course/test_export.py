@@ -215,6 +215,7 @@ def test_a_bad_request_writes_nothing(export, tiny_book, tmp_path):
     small("a", 0.5)
     assert "no finished run of b" in export("a", "b", status=1)
     assert "'c'. Choose from: a, b" in export("c", status=1)
+    assert "is a file" in export("--to", "notebooks/01_a.ipynb", status=1)
     assert "Choose a folder" in export("--to", ".", status=1)
     assert not (tmp_path / "paper").exists() and not (tmp_path / "numbers.tex").exists()
 
@@ -286,6 +287,13 @@ def test_simulated_answers_say_so(export, monkeypatch, tmp_path):
     small("a", 0.5, data=load_answers())
     export()
     assert "Simulated data." in read("tables/a/sweep.tex") and read("numbers.tex").count("Simulated data.") == 4
+
+
+def test_a_figure_that_pdf_cannot_hold_is_exported_as_its_png(export):
+    figure, ax = style.panels("A title")
+    ax.plot([0, 1], linewidth=np.inf)
+    Lesson("a").figure(figure, "plot", "A plot")
+    assert "saved no PDF: figures/a/plot.png" in export() and "plot.png" in read("figures/a/plot.tex")
 
 
 def test_a_dense_figure_makes_a_small_pdf():
