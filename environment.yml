@@ -6,6 +6,7 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11,<3.14
+  - anyascii>=0.3
   - cvxopt>=1.3
   - dateparser>=1.2
   - distributed>=2024.8

@@ -6,6 +6,7 @@ import signal
 import sys
 from pathlib import Path
 
+from helpers.course import export
 from helpers.report import command as report
 
 
@@ -93,6 +94,10 @@ def parser() -> argparse.ArgumentParser:
     teacher = commands.add_parser("report", help="turn a quiz export into a report for its teacher")
     report.add_arguments(teacher)
     teacher.set_defaults(action=report.report_on_quiz)
+
+    latex = commands.add_parser("export", help="write a run's tables, figures and numbers for a LaTeX report")
+    export.add_export_arguments(latex)
+    latex.set_defaults(action=export.export_for_latex)
 
     init = commands.add_parser("init", help="lay out a working copy of the workbook")
     init.add_argument("folder", type=Path, metavar="DIR")

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from helpers.data.answers import AnswerSet
 from helpers.display import output, saved
 from helpers.display.cautions import say_warnings_in_prose
+from helpers.display.exhibits import EXHIBITS, Exhibit, as_pdf
 from helpers.display.loaded import restart_note
 from helpers.display.origin import Origin
 from helpers.display.session import Session
@@ -81,6 +82,7 @@ class Lesson:
         if self.simulated:
             figure.text(1, 0, "simulated data", ha="right", va="bottom", color="grey", size=8)
         self._session.add(f"{name}.png", png := output.as_png(figure))
+        self._session.exhibit(Exhibit(name, alt), as_pdf(figure))
         output.show_png(png, alt, figure=name, cover=cover)
 
     def slider(self, draw: Callable[..., Figure], controls: Mapping[str, Sequence[Any]], alt: str) -> None:
@@ -96,6 +98,7 @@ class Lesson:
             self._session.add(
                 f"{name}.csv", as_csv(flat.assign(data=self.dataset) if self.simulated else flat).encode()
             )
+        self._session.exhibit(Exhibit.of(flat, name, digits))
         output.show_table(flat.iloc[:shown], digits)
 
     def reported(self, experiment: str, split: str, metric: str) -> float:
@@ -105,7 +108,8 @@ class Lesson:
     def record(self, experiment: str, split: str, metric: str, value: Estimate | float, data: str = "") -> None:
         """Add a row to results.csv. `data` names the data set, unless it is the lesson's own."""
         self._results.record(experiment, data or self.dataset, split, metric, value)
-        self._session.add("results.csv", as_csv(self._results.table()).encode())
+        (table := self._results.table()).to_csv(self.folder / EXHIBITS / "results.csv", index=False)  # every digit
+        self._session.add("results.csv", as_csv(table).encode())
 
     def agrees(self, experiment: str, split: str, metric: str) -> bool:
         """Whether the recorded score agrees with the reported figure, by the scoreboard's rule."""
