@@ -1,68 +1,155 @@
-"""Exercises that check themselves. A lesson's `exercises.py` holds one `Exercise` for each function to write.
+"""Exercises that check themselves, on cases that are drawn afresh each time. A lesson's `exercises.py` holds them.
 
-In a notebook, a code cell defines the function with `...` as its body and ends with
-`exercises.NAME.check(FUNCTION)`; the next cell, tagged `solution`, defines the same function in a Python fence.
+In a notebook, a code cell defines NAME with `...` in place of the answer, and ends with `exercises.NAME.check(NAME)`;
+the next cell, tagged `solution`, defines NAME in a Python fence. A `Blank` has no cell until an assignment is made.
 Both files need only NumPy. A right answer is written out there, and never comes from code that a student may edit.
 """
 
 import builtins
 import copy
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from types import FunctionType
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+GAP = "YOUR_CODE"  # stands for the lines that an assignment leaves out
 SOLVED = "**✓ Right** on every case."
-UNSOLVED = "**Not solved yet.** Replace `...` with code that returns the answer, and run the cell again."
+UNSOLVED = "**Not solved yet.** Replace `...` with your answer, and run the cell again."
 
 
-def same(got: Any, wanted: Any) -> bool:
+class Feedback(NamedTuple):
+    state: Literal["right", "wrong", "raised", "empty"]
+    text: str  # Markdown
+
+
+def same(got: Any, wanted: Any, within: float = 1e-5) -> bool:
     """Whether two numbers, arrays or tuples of them agree, in shape too."""
-    if isinstance(wanted, tuple):
-        return isinstance(got, tuple | list) and len(got) == len(wanted) and all(map(same, got, wanted))
     try:
-        return np.shape(got) == np.shape(wanted) and np.allclose(got, wanted, rtol=1e-5, atol=1e-7, equal_nan=True)
-    except (TypeError, ValueError):
+        if isinstance(wanted, tuple):
+            return len(got) == len(wanted) and all(same(*pair, within) for pair in zip(got, wanted, strict=True))
+        got = np.asarray(got, float)
+    except (TypeError, ValueError, OverflowError, RuntimeError):
         return False
+    shaped = got.shape == np.shape(wanted) or (got.size == 1 and np.ndim(wanted) == 0)
+    return shaped and np.allclose(got, wanted, rtol=1e-5, atol=within, equal_nan=True)
 
 
 def _brief(value: Any) -> str:
-    with np.printoptions(precision=4, threshold=20, legacy="1.25"):
-        return " ".join(repr(value).split())
+    with np.printoptions(precision=4, threshold=30, legacy="1.25"):
+        return " ".join(repr(value).split())[:400]
+
+
+def _each(function: Callable[..., Any], cases: Sequence[tuple]) -> list[Any]:
+    with np.errstate(all="ignore"):
+        return [function(*copy.deepcopy(case)) for case in cases]
 
 
 @dataclass(frozen=True)
 class Exercise:
-    """`cases` are tuples of arguments; `mistakes` maps a hint to a function that makes that mistake."""
+    """A function to write. `draw(rng, n)` gives the arguments of one case, and is called for each n from 2 to 13.
 
-    cases: Sequence[tuple[Any, ...]]
+    Let n set the size, and which edge case it is, so that every check is as hard as any other. `mistakes` maps a hint
+    to a function that makes that mistake. `shortcuts` are modules that would do the whole job, and so earn no mark.
+    """
+
+    draw: Callable[[np.random.Generator, int], tuple]
     right: Callable[..., Any]
     mistakes: Mapping[str, Callable[..., Any]]
+    shortcuts: Sequence[str] = ()
 
-    def _run(self, function: Callable[..., Any]) -> list[Any]:
-        with np.errstate(all="ignore"):
-            return [function(*copy.deepcopy(case)) for case in self.cases]
+    def cases(self, seed: int | None = None) -> list[tuple]:
+        rng = np.random.default_rng(seed)
+        return [self.draw(rng, n) for n in range(2, 14)]
 
-    def feedback(self, attempt: Callable[..., Any]) -> str:
-        """What to tell the student, in Markdown."""
-        try:
-            got = self._run(attempt)
-        except Exception as error:  # a student's bug must not stop "Run All"
-            return f"**✗ Your function raised** `{type(error).__name__}: {error}`"
+    def results(self, attempt: Any, cases: Sequence[tuple]) -> list[Any]:
+        """The only step that runs a student's code."""
+        return _each(attempt, cases)
+
+    def compare(self, got: Sequence[Any], cases: Sequence[tuple]) -> Feedback:
         if all(result is None or result is ... for result in got):
-            return UNSOLVED
-        for case, result, wanted in zip(self.cases, got, self._run(self.right), strict=True):
-            if not same(result, wanted):
-                hints = [hint for hint, mistake in self.mistakes.items() if all(map(same, got, self._run(mistake)))]
-                return (
-                    f"**✗ Not yet.** For `{', '.join(map(_brief, case))}` it gave `{_brief(result)}`, "
-                    f"and should give `{_brief(wanted)}`." + (f"\n\n**Hint:** {hints[0]}" if hints else "")
-                )
-        return SOLVED
+            return Feedback("empty", UNSOLVED)
+        for case, result, wanted in zip(cases, got, _each(self.right, cases), strict=True):
+            if not self._agree(result, wanted):
+                made = (hint for hint, slip in self.mistakes.items() if all(map(self._agree, got, _each(slip, cases))))
+                hint = next((f"\n\n**Hint:** {hint}" for hint in made), "")
+                return Feedback("wrong", f"**✗ Not yet.** {self._fault(case, result, wanted)}{hint}")
+        return Feedback("right", SOLVED)
 
-    def check(self, attempt: Callable[..., Any]) -> None:
+    def _agree(self, got: Any, wanted: Any) -> bool:
+        return same(got, wanted)
+
+    def _fault(self, case: tuple, got: Any, wanted: Any) -> str:
+        return f"For `{', '.join(map(_brief, case))}` it gave `{_brief(got)}`, and should give `{_brief(wanted)}`."
+
+    def explain(self, error: BaseException) -> Feedback:
+        if isinstance(error, NameError) and error.name == GAP:
+            return Feedback("empty", UNSOLVED.replace("...", GAP))
+        return Feedback("raised", f"**✗ Your code raised** `{type(error).__name__}: {error}`")
+
+    def judge(self, attempt: Any, seed: int | None = None) -> Feedback:
+        cases = self.cases(seed)
+        try:
+            got = self.results(attempt, cases)
+        except Exception as error:  # a student's bug must not stop "Run All"
+            return self.explain(error)
+        return self.compare(got, cases)
+
+    def feedback(self, attempt: Any) -> str:
+        """What to tell the student, in Markdown."""
+        return self.judge(attempt).text
+
+    def check(self, attempt: Any) -> None:
         if display := getattr(builtins, "display", None):  # a notebook's kernel provides it
             display({"text/markdown": self.feedback(attempt)}, raw=True)
         else:
             print(self.feedback(attempt))
+
+
+class OnPaper(Exercise):
+    """A number, or a tuple of them, to be worked out by hand to `within`. The feedback never quotes it."""
+
+    def __init__(self, right: Any, mistakes: Mapping[str, Any], within: float = 0.005) -> None:
+        slips = {hint: lambda value=value: value for hint, value in mistakes.items()}
+        super().__init__(lambda rng, n: (), lambda: right, slips)
+        self.within = within
+
+    def results(self, attempt: Any, cases: Sequence[tuple]) -> list[Any]:
+        return [attempt for _ in cases]
+
+    def _agree(self, got: Any, wanted: Any) -> bool:
+        return same(got, wanted, self.within)
+
+    def _fault(self, case: tuple, got: Any, wanted: Any) -> str:
+        if not isinstance(wanted, tuple):
+            return "That is not the number."
+        if not isinstance(got, tuple | list) or len(got) != len(wanted):
+            return f"Give {len(wanted)} numbers, with commas between them."
+        wrong = [str(n + 1) for n in range(len(wanted)) if not self._agree(got[n], wanted[n])]
+        return f"Of your {len(wanted)} numbers, look again at number {' and '.join(wrong)}."
+
+
+@dataclass(frozen=True)
+class Blank(Exercise):
+    """A function of the lesson's algorithm, of which an assignment leaves out some `lines`.
+
+    Each is given by how it starts, such as "x =" or "return", with a hint; of two that start alike, it is the last.
+    `call(function, *case)` gives what is compared with `right(*case)`. While it is checked, the function sees `uses`
+    in place of the notebook's own, so that it does not wait for another blank.
+    """
+
+    lines: Mapping[str, str] = field(default_factory=dict)
+    call: Callable[..., Any] = lambda function, *case: function(*case)
+    uses: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+
+    def results(self, attempt: Any, cases: Sequence[tuple]) -> list[Any]:
+        if self.uses and isinstance(attempt, FunctionType):
+            scope = attempt.__globals__ | dict(self.uses)
+            attempt = FunctionType(attempt.__code__, scope, None, attempt.__defaults__, attempt.__closure__)
+        return _each(lambda *case: self.call(attempt, *case), cases)
+
+
+def decimals(rng: np.random.Generator, *shape: int, low: float = -2, high: float = 2) -> Any:
+    """Random numbers that are short enough to read in the feedback. With no shape, one number."""
+    return rng.uniform(low, high, shape).round(2) if shape else round(rng.uniform(low, high), 2)

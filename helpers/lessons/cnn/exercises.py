@@ -1,10 +1,18 @@
 """Checkers for the CNN lesson."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from helpers.display.checker import Exercise
+from helpers.display.checker import Blank, Exercise, OnPaper, decimals
 
-_IMAGE = np.array([[1.0, 0, 2, 1], [3, 1, 0, 2], [0, 2, 1, 4]])
+on_paper = OnPaper(
+    (4, 416, 12832, 16),
+    {
+        "Each filter has a bias too.": (4, 400, 12800, 16),
+        "A filter of the second layer spans all the channels of the first.": (4, 416, 832, 16),
+    },
+)
 
 
 def _weighted_patches(x: np.ndarray, delta: np.ndarray) -> np.ndarray:
@@ -13,11 +21,9 @@ def _weighted_patches(x: np.ndarray, delta: np.ndarray) -> np.ndarray:
 
 
 filter_gradient = Exercise(
-    cases=[
-        (_IMAGE, np.array([[1.0, 0, -1], [2, 1, 0]])),
-        (np.arange(16.0).reshape(4, 4) % 5, np.array([[1.0, -2], [0, 3]])),
-    ],
+    draw=lambda rng, n: (decimals(rng, 2 + n // 2, 2 + n), decimals(rng, 1 + n // 3, 2 + n // 2)),
     right=_weighted_patches,
+    shortcuts=["scipy.signal", "scipy.ndimage"],
     mistakes={
         "A shared weight's gradient is the sum over its uses, not the mean.": lambda x, delta: (
             _weighted_patches(x, delta) / delta.size
@@ -44,11 +50,15 @@ def _tie_break(x: np.ndarray) -> np.ndarray:
     return 1e-6 * np.arange(x.size).reshape(x.shape)
 
 
+def _map(rng: np.random.Generator, n: int) -> tuple:
+    """Whole numbers, with a tie in the first block. Every third map is all below zero."""
+    x = rng.integers(6, size=(2 * (1 + n // 4), 2 * (1 + n // 2))).astype(float)
+    x[:2, :2] = np.reshape([6, 6, 0, 1] if n % 4 == 0 else [0, 6, 6, 1], (2, 2))
+    return x - 9 * (n % 3 == 0), decimals(rng, len(x) // 2, x.shape[1] // 2)
+
+
 pool_backward = Exercise(
-    cases=[
-        (np.array([[1.0, 3, 0, 2], [2, 0, 5, 1]]), np.array([[10.0, -20]])),
-        (np.array([[0.0, 4], [4, 1], [0, 0], [0, 0]]), np.array([[1.0], [2]])),
-    ],
+    draw=_map,
     right=lambda x, delta: _spread(delta) * _is_largest(x - _tie_break(x)),
     mistakes={
         "In a tie, only one element gets the gradient. `argmax` picks the first.": lambda x, delta: (
@@ -62,4 +72,78 @@ pool_backward = Exercise(
         ),
         "The losers did not affect the output, so their gradient is 0.": lambda x, delta: _spread(delta),
     },
+)
+
+
+def _cross_entropy(z: np.ndarray, t: np.ndarray) -> tuple:
+    p = np.exp(z) / np.exp(z).sum(axis=0)
+    return -np.log(p**t).sum(), p - t
+
+
+cross_entropy = Blank(
+    draw=lambda rng, n: (decimals(rng, 3, n), rng.dirichlet([1] * 3, n).T),
+    right=_cross_entropy,
+    mistakes={
+        "Sum over the images; do not average.": lambda z, t: (
+            _cross_entropy(z, t)[0] / len(z.T),
+            _cross_entropy(z, t)[1],
+        )
+    },
+    lines={"return": "L as one number, and δ"},
+)
+
+
+def _there_and_back(layer: Callable, delta: np.ndarray, *inputs: np.ndarray | bool) -> tuple:
+    z, back = layer(*inputs)
+    return z, *back(delta)
+
+
+def _dense(delta: np.ndarray, x: np.ndarray, W: np.ndarray, b: np.ndarray) -> tuple:
+    W = W.reshape(len(W), *x.shape[:2])
+    dW = np.einsum("kn,abn->kab", delta, x).reshape(len(W), -1)
+    return np.einsum("kab,abn->kn", W, x) + b[:, None], np.einsum("kab,kn->abn", W, delta), dW, delta.sum(axis=1)
+
+
+dense = Blank(
+    draw=lambda rng, n: (decimals(rng, 3, n), decimals(rng, 2, 2, n), decimals(rng, 3, 4), decimals(rng, 3)),
+    right=_dense,
+    mistakes={},
+    lines={
+        "z =": "b is a vector, with a number for each output",
+        "return": "z, and a function from delta to (dx in x's shape, dW, db)",
+    },
+    call=_there_and_back,
+)
+
+relu = Blank(
+    draw=lambda rng, n: (decimals(rng, 2, n), decimals(rng, 2, n, low=0.1) * [[1], [-1]]),
+    right=lambda delta, x: (np.maximum(x, 0), np.where(x > 0, delta, 0)),
+    mistakes={"Where x is negative, δ stops.": lambda delta, x: (np.maximum(x, 0), delta)},
+    lines={"return": "the output, and a function from delta to a tuple of one: (dx,)"},
+    call=_there_and_back,
+)
+
+
+def _layer(rng: np.random.Generator, n: int) -> tuple:
+    """δ, x, W, b, and that it is the first layer, for which dx is not needed."""
+    channels, images, size = 1 + n % 3, n // 2, 2 + n // 8
+    x, W = decimals(rng, size + 2, channels, size + 1, images), decimals(rng, 2, size, size, channels)
+    return decimals(rng, 3, 2, 2, images), x, W, decimals(rng, 2), True
+
+
+def _convolution(delta: np.ndarray, x: np.ndarray, W: np.ndarray, b: np.ndarray, first: bool) -> tuple:
+    windows = np.lib.stride_tricks.sliding_window_view(x, W.shape[1:3], axis=(0, 2))
+    return np.einsum("icjnuv,fuvc->ifjn", windows, W) + b[:, None, None], np.einsum("icjnuv,ifjn->fuvc", windows, delta)
+
+
+convolve = Blank(
+    draw=_layer,
+    right=_convolution,
+    mistakes={},
+    shortcuts=filter_gradient.shortcuts,
+    lines={
+        "z =": "(out width, filters, out height·images), before the bias",
+        "dW =": "δPᵀ at each step across, summed over the steps, in W's shape",
+    },
+    call=lambda convolve, *case: _there_and_back(convolve, *case)[::2],
 )

@@ -1,9 +1,14 @@
 """Checkers for the item response theory lesson."""
 
 import numpy as np
-from numpy import array
 
-from helpers.display.checker import Exercise
+from helpers.display.checker import Blank, Exercise, OnPaper, decimals
+
+on_paper = OnPaper(
+    1 + np.log(1.5),
+    {"That is θ − β.": np.log(1.5), "The logit is θ − β, so a harder test raises θ.": np.log(1.5) - 1},
+    within=0.01,
+)
 
 
 def _expit(z: np.ndarray) -> np.ndarray:
@@ -11,7 +16,7 @@ def _expit(z: np.ndarray) -> np.ndarray:
 
 
 beta_gradient = Exercise(
-    cases=[(array([0.5, -1.0, 2.0]), 0.3, array([1.0, 0.0, 0.0])), (array([0.0, 1.0]), -1.2, array([1.0, 1.0]))],
+    draw=lambda rng, n: (decimals(rng, n), decimals(rng), rng.choice([0.0, 1.0], n)),
     right=lambda theta, beta, y: (_expit(theta - beta) - y).sum(),
     mistakes={
         "Check the sign: right answers should lower the difficulty.": lambda t, b, y: (y - _expit(t - b)).sum(),
@@ -26,12 +31,14 @@ def _likelihood(nodes: np.ndarray, a: np.ndarray, b: np.ndarray, y: np.ndarray) 
     return _expit((2 * y - 1) * a * (nodes[:, None] - b)).prod(axis=1)
 
 
-_NODES = np.linspace(-4, 4, 33)
+def _student(rng: np.random.Generator, n: int) -> tuple:
+    """The second got everything wrong."""
+    y = rng.integers(2, size=n) * (n != 3)
+    return np.linspace(-4, 4, 4 * n + 1), decimals(rng, n, low=0.4), decimals(rng, n), y
+
+
 mean_ability = Exercise(
-    cases=[
-        (_NODES, array([1.0, 2.0, 0.5]), array([-1.0, 0.0, 1.0]), array([1, 1, 0])),
-        (_NODES, array([1.5, 1.0]), array([0.5, -0.5]), array([0, 0])),
-    ],
+    draw=_student,
     right=lambda t, a, b, y: np.average(t, weights=_likelihood(t, a, b, y) * np.exp(-(t**2) / 2)),
     mistakes={
         "Multiply by the prior, exp(−θ²/2).": lambda t, a, b, y: np.average(t, weights=_likelihood(t, a, b, y)),
@@ -43,4 +50,61 @@ mean_ability = Exercise(
             t, weights=_likelihood(t, a, b, np.ones_like(y)) * np.exp(-(t**2) / 2)
         ),
     },
+)
+
+
+def _answers(rng: np.random.Generator, n: int) -> tuple:
+    """θ, β, and the student, question and mark of each answer."""
+    i, j = rng.integers(n, size=2 * n), rng.integers(3, size=2 * n)
+    return decimals(rng, n), decimals(rng, 3), i, j, rng.choice([0.0, 1.0], 2 * n)
+
+
+log_likelihood = Blank(
+    draw=_answers,
+    right=lambda t, b, i, j, y: np.log(_expit((2 * y - 1) * (t[i] - b[j]))).sum(),
+    mistakes={
+        "It is a sum over the answers.": lambda t, b, i, j, y: np.log(_expit((2 * y - 1) * (t[i] - b[j]))).mean()
+    },
+    lines={"return": "ℓ, as one number"},
+)
+
+gradients = Blank(
+    draw=_answers,
+    right=lambda t, b, i, j, y: np.array([(y - _expit(own - b[j]))[i == n].sum() for n, own in enumerate(t)]),
+    mistakes={},
+    lines={"surprise =": "one for each answer; `logistic` is σ"},
+)
+
+
+def _marks(rng: np.random.Generator, n: int) -> tuple:
+    """R and W, for n students and three questions, with gaps."""
+    marks = rng.choice([1, 0, np.nan], (n, 3))
+    return 1.0 * (marks == 1), 1.0 * (marks == 0)
+
+
+def _posteriors(R: np.ndarray, W: np.ndarray, P: np.ndarray, weights: np.ndarray) -> tuple:
+    joint = (P ** R[:, :, None] * (1 - P) ** W[:, :, None]).prod(axis=1) * weights
+    return joint / joint.sum(axis=1)[:, None], np.log(joint.sum(axis=1)).sum()
+
+
+e_step = Blank(
+    draw=lambda rng, n: (*_marks(rng, n), decimals(rng, 3, 4, low=0.05, high=0.95), rng.dirichlet([5] * 4)),
+    right=_posteriors,
+    mistakes={"A gap is not a wrong answer: use W.": lambda R, W, P, weights: _posteriors(R, 1 - R, P, weights)},
+    lines={"log_L =": "(students, nodes). Multiply with @, as R and W may be sparse"},
+)
+
+expected_counts = Blank(
+    draw=lambda rng, n: (*_marks(rng, n), rng.dirichlet([1] * 4, n)),
+    right=lambda R, W, q: tuple(np.einsum("ij,ik->jk", who, q) for who in (R, R + W)),
+    mistakes={"n counts the right answers too.": lambda R, W, q: tuple(np.einsum("ij,ik->jk", M, q) for M in (R, W))},
+    lines={"r =": "multiply with @, as R and W may be sparse", "return": "r and n"},
+)
+
+item_gradient = Blank(
+    draw=lambda rng, n: (decimals(rng, 2, 2), decimals(rng, n), *decimals(rng, 3, 2, n, low=0.1, high=0.9)),
+    right=lambda items, nodes, P, r, n: (r - P * n) @ np.c_[nodes, np.ones_like(nodes)],
+    mistakes={},
+    lines={"surprise =": "(questions, nodes): how many more were right than P expects"},
+    call=lambda item_gradient, items, nodes, P, r, n: item_gradient(items, nodes, P, (r, n)),
 )

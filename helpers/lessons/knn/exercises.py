@@ -1,16 +1,35 @@
 """Checkers for the kNN lesson."""
 
 import numpy as np
-from numpy import array, nan, nansum
+from numpy import nan, nansum
 
-from helpers.display.checker import Exercise
+from helpers.display.checker import Blank, Exercise, OnPaper
+
+on_paper = OnPaper(
+    0.75,
+    {
+        "E is exactly as far from A as C is, and those who tie share the place.": 0.5,
+        "C is exactly as far from A as E is, and those who tie share the place.": 1,
+        "Only k places are on offer, so those who tie cannot have a whole vote each.": 2 / 3,
+    },
+)
+
+
+def _two_rows(rng: np.random.Generator, n: int) -> tuple:
+    """Each has a gap where the other was right, and they share a question on which they differ, or else agree."""
+    edges = [[nan, 1, 1], [1, nan, n % 4 == 3]]
+    return tuple(rng.permutation(np.hstack([edges, rng.choice([0, 0, 1, 1, nan], (2, n * n // 2))]), axis=1))
+
+
+def _donors(rng: np.random.Generator, n: int) -> tuple:
+    """No ties, and the nearest two disagree."""
+    d, marks = rng.choice(95, n + 2, replace=False) / 100, rng.choice([0.0, 1.0], n + 2)
+    marks[np.argsort(d)[:2]] = rng.permutation(2)
+    return d, marks, 1 if n == 5 else int(rng.integers(2, n + 1))
+
 
 distance = Exercise(
-    cases=[
-        (array([1, 0, nan, 1, 1]), array([1, 1, 0, nan, 1])),
-        (array([0, 0, 1, nan]), array([1, 1, 1, 0])),
-        (array([1, nan, 1, 0]), array([1, 0, nan, 0])),
-    ],
+    draw=_two_rows,
     right=lambda a, b: np.nanmean(abs(a - b)),
     mistakes={
         "That counts the disagreements. Divide by the number of common questions.": lambda a, b: nansum(abs(a - b)),
@@ -24,10 +43,7 @@ distance = Exercise(
 )
 
 weighted_vote = Exercise(
-    cases=[
-        (array([0.5, 0.0, 0.25, 0.75]), array([0.0, 1.0, 0.0, 1.0]), 2),
-        (array([0.1, 0.6, 0.3, 0.2, 0.9]), array([1.0, 1.0, 0.0, 1.0, 0.0]), 3),
-    ],
+    draw=_donors,
     right=lambda d, marks, k: np.average(marks, weights=(1 - d) * (d <= np.sort(d)[k - 1])),
     mistakes={
         "That is the plain vote. Weight each donor by 1 − distance.": lambda d, marks, k: marks[
@@ -37,4 +53,53 @@ weighted_vote = Exercise(
         "The donors are not sorted: use `np.argsort`.": lambda d, marks, k: np.average(marks[:k], weights=1 - d[:k]),
         "Divide by the sum of the weights, not by k.": lambda d, marks, k: ((1 - d) * marks)[np.argsort(d)[:k]].mean(),
     },
+)
+
+
+def _two_classes(rng: np.random.Generator, n: int) -> tuple:
+    """Marks with partial credit, and a student who answered nothing."""
+    Y, Z = (rng.choice([0, 0.5, 1, nan], (rows, n + 1)) for rows in (2, n))
+    Z[-1] = nan
+    return Y, Z
+
+
+def _distances(Y: np.ndarray, Z: np.ndarray) -> np.ndarray:
+    return np.ma.masked_invalid((Y[:, None] - Z) ** 2).mean(axis=2).filled(np.inf)
+
+
+def _terms(Y: np.ndarray) -> tuple:
+    return 1.0 * np.isfinite(Y), np.nan_to_num(Y), np.nan_to_num(Y) ** 2
+
+
+distances = Blank(
+    draw=_two_classes,
+    right=_distances,
+    mistakes={},
+    lines={
+        "common =": "(these, those): the questions that both answered",
+        "differ =": "(these, those): the sum of their squared differences",
+    },
+    call=lambda distances, Y, Z: distances(_terms(Y), _terms(Z)),
+)
+
+
+def _shares(d: np.ndarray, k: int) -> np.ndarray:
+    """Give the first k places a vote each, and let equals pool theirs."""
+    return np.array([(np.sort(d) == own)[:k].sum() / (d == own).sum() for own in d])
+
+
+nearest = Blank(
+    draw=lambda rng, n: (rng.permutation(np.r_[0, 2, 2, rng.integers(2, 6, n)]) / 5, 2 + n // 3),
+    right=lambda d, k: _shares(d, k) / k,
+    mistakes={"Those on the edge share only the places left.": lambda d, k: (w := _shares(d, k) > 0) / w.sum()},
+    lines={"return": "each donor's weight, times the number tied"},
+    call=lambda nearest, d, k: (w := nearest(d, k)) / np.sum(w),
+)
+
+vote = Blank(
+    draw=_donors,
+    right=lambda d, marks, k: marks[np.argsort(d)[:k]].mean(),
+    mistakes={"The weights need not add up to k.": lambda d, marks, k: 3 * _shares(d, k) @ marks / k},
+    lines={"return": "p, from the weights and the marks"},
+    uses={"nearest": lambda d, k: 3 * _shares(d, k)},
 )

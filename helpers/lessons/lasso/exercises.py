@@ -1,12 +1,18 @@
 """Checkers for the Lasso lesson."""
 
+from collections.abc import Callable
+
 import numpy as np
-from numpy import array
 
-from helpers.display.checker import Exercise
+from helpers.display.checker import Blank, Exercise, OnPaper, decimals
 
-_X = array([[1.0, 2.0, 0.0], [-1.0, 0.0, 3.0], [2.0, -1.0, -1.0], [-2.0, -1.0, -2.0]])
-_y, _w = array([3.0, -4.0, 2.0, -1.0]), array([0.5, 1.0, -1.0])
+on_paper = OnPaper(
+    (2, 0, 0.8),
+    {
+        "Column 2's pull is worked out after w₁ has moved.": (2, 0.8, 1.8),
+        "The soft threshold takes α from each pull.": (3, 0.3, 0.3),
+    },
+)
 
 
 def _shrunk(pull: float, alpha: float) -> float:
@@ -17,8 +23,30 @@ def _partial(X: np.ndarray, y: np.ndarray, w: np.ndarray, j: int) -> np.ndarray:
     return y - np.delete(X, j, axis=1) @ np.delete(w, j)
 
 
+def _centred(rng: np.random.Generator, n: int) -> np.ndarray:
+    """A table of n + 2 rows, in which no column is near constant."""
+    half = decimals(rng, n, 2 + n // 4)
+    table = np.vstack([half, np.full(half.shape[1], 3), -3 - half.sum(axis=0)])
+    return rng.permuted(table, axis=0)
+
+
+def _update(rng: np.random.Generator, n: int) -> tuple:
+    """In turn, the best weight is negative, zero and positive."""
+    X, y = _centred(rng, n), _centred(rng, n)[:, 0]
+    w, j = decimals(rng, X.shape[1]), int(rng.integers(X.shape[1]))
+    pull = np.mean(X[:, j] * _partial(X, y, w, j))
+    sign = -1 if (pull > 0) == (n % 3 == 0) else 1
+    return X, sign * y, sign * w, j, float(abs(pull) * (1.5 if n % 3 == 1 else rng.uniform(0.2, 0.8)))
+
+
+def _uncentred(rng: np.random.Generator, n: int) -> tuple:
+    """In turn, the strongest pull is positive and negative."""
+    X, y = _centred(rng, n), _centred(rng, n)[:, 0]
+    return X + decimals(rng, X.shape[1]), (-1) ** n * np.sign(max(y @ X, key=abs)) * y + decimals(rng, low=3, high=9)
+
+
 best_weight = Exercise(
-    cases=[(_X, _y, _w, 0, 0.5), (_X, _y, _w, 2, 0.25), (_X, _y, _w, 1, 4.0)],
+    draw=_update,
     right=lambda X, y, w, j, alpha: _shrunk(np.mean(X[:, j] * _partial(X, y, w, j)), alpha) / np.mean(X[:, j] ** 2),
     mistakes={
         "Leave column j's own part out of the prediction before you take the residual.": (
@@ -37,11 +65,73 @@ best_weight = Exercise(
 )
 
 largest_alpha = Exercise(
-    cases=[(_X + 1, _y + 10), (_X + 2, 5 - _y)],
+    draw=_uncentred,
     right=lambda X, y: np.abs((y - y.mean()) @ X).max() / len(y),
     mistakes={
         "The intercept takes the mean of y. Centre y first.": lambda X, y: np.abs(y @ X).max() / len(y),
         "A negative pull counts too. Take the absolute value.": lambda X, y: ((y - y.mean()) @ X).max() / len(y),
         "The pull is a mean over the rows. Divide by n.": lambda X, y: np.abs((y - y.mean()) @ X).max(),
     },
+)
+
+soft_threshold = Blank(
+    draw=lambda rng, n: (decimals(rng, low=1, high=3) * [-1, 0.1, 1, -0.1][n % 4], decimals(rng, low=0.4, high=0.9)),
+    right=_shrunk,
+    mistakes={
+        "A pull can be negative too.": lambda rho, alpha: max(rho - alpha, 0),
+        "A pull that passes α still loses α.": lambda rho, alpha: rho * (abs(rho) > alpha),
+    },
+    lines={"return": "S(ρ, α)"},
+)
+
+
+def _problem(rng: np.random.Generator, n: int) -> tuple:
+    """X, y, w and α. Every third has a column of zeros, and every fourth an α above all the pulls."""
+    X, y, w, *_ = _update(rng, n)
+    X[:, -1] *= n % 3 > 0
+    return X, y, w, 50 if n % 4 == 1 else decimals(rng, low=0.05, high=0.3)
+
+
+def _slope(X: np.ndarray, y: np.ndarray, w: np.ndarray) -> np.ndarray:
+    return (y - X @ w) @ X / len(y)
+
+
+def _swept(X: np.ndarray, y: np.ndarray, w: np.ndarray, alpha: float) -> tuple:
+    for j in range(len(w)):
+        w[j] = best_weight.right(X, y, w, j, alpha) if X[:, j].any() else 0
+    return w, _slope(X, y, w)
+
+
+def _after_a_sweep(sweep: Callable, X: np.ndarray, y: np.ndarray, w: np.ndarray, alpha: float) -> tuple:
+    sweep(X.T @ X / len(y), w, g := _slope(X, y, w), alpha)
+    return w, g
+
+
+sweep = Blank(
+    draw=_problem,
+    right=_swept,
+    mistakes={},
+    lines={
+        "rho =": "the pull on weight j",
+        "best =": "its best value, which is 0.0 for a constant column",
+        "g -=": "how far g falls when w[j] moves to `best`",
+    },
+    call=_after_a_sweep,
+    uses={"soft_threshold": _shrunk},
+)
+
+
+def _gap(X: np.ndarray, y: np.ndarray, w: np.ndarray, alpha: float) -> float:
+    """P(w) − D(v), from the rows."""
+    r = y - X @ w
+    v = r / max(1, abs(_slope(X, y, w)).max() / alpha)
+    return np.mean(r**2 / 2 - v * y + v**2 / 2) + alpha * abs(w).sum()
+
+
+duality_gap = Blank(
+    draw=_problem,
+    right=_gap,
+    mistakes={},
+    lines={"s =": "the share of the residual that gives a floor", "return": "the gap"},
+    call=lambda duality_gap, X, y, w, alpha: duality_gap(w, _slope(X, y, w), np.mean((y - X @ w) ** 2), alpha),
 )

@@ -1,14 +1,36 @@
 """Checkers for the SVM lesson."""
 
+from collections import namedtuple
+from collections.abc import Callable
+
 import numpy as np
-from numpy import array, exp, maximum
+from numpy import exp, maximum
 
-from helpers.display.checker import Exercise
+from helpers.display.checker import Blank, Exercise, OnPaper, decimals
 
-_X, _y = array([[0.0, 1.0], [2.0, 0.5], [1.0, 1.0], [3.0, 3.0]]), array([-1, -1, 1, 1])
+on_paper = OnPaper(
+    (0.25, 4, -0.5, 0),
+    {
+        "That is the hard margin's answer, but no α may pass C.": (0.5, 2, -1, -1),
+        "Point 3 has a condition on b too.": (0.25, 4, -1, 0),
+        "The street reaches 1/‖w‖ to each side.": (0.25, 2, -0.5, 0),
+    },
+)
+
+
+def _labels(rng: np.random.Generator, n: int) -> np.ndarray:
+    return rng.permutation(np.r_[-1, 1, rng.choice([-1, 1], n - 2)])
+
+
+def _street(rng: np.random.Generator, n: int) -> tuple:
+    """The first two points are one far point with each label, so one is beyond its margin and one trespasses."""
+    w, X, y = decimals(rng, 2 + n % 3), decimals(rng, n + 2, 2 + n % 3), np.r_[-1, 1, _labels(rng, n)]
+    X[:2] = 3 * np.sign(w)
+    return w, decimals(rng, low=-1, high=1), X, y, decimals(rng, low=0.1, high=5)
+
 
 objective = Exercise(
-    cases=[(array([1.0, 2.0]), -3.5, _X, _y, 2.0), (array([0.5, -0.5]), 0.25, _X, _y, 0.5)],
+    draw=_street,
     right=lambda w, b, X, y, C: w @ w / 2 + C * maximum(0, 1 - y * (X @ w + b)).sum(),
     mistakes={
         "A point beyond its margin has no slack, not a negative one. Use `np.maximum(0, ...)`.": (
@@ -29,10 +51,14 @@ objective = Exercise(
     },
 )
 
-_alpha = array([0.5, 1.0, 1.25, 0.25])
+
+def _machine(rng: np.random.Generator, n: int) -> tuple:
+    points, alpha = decimals(rng, n + 1, 2 + n % 3, low=-1, high=1), decimals(rng, n, low=0.1)
+    return points[0], points[1:], _labels(rng, n), alpha, decimals(rng), decimals(rng, low=0.1, high=0.9)
+
 
 decision = Exercise(
-    cases=[(array([1.0, 0.0]), _X, _y, _alpha, 0.3, 0.5), (array([2.5, 2.0]), _X, _y, _alpha, -0.2, 0.25)],
+    draw=_machine,
     right=lambda x, X, y, alpha, b, gamma: exp(-gamma * ((X - x) ** 2).sum(axis=1)) @ (y * alpha) + b,
     mistakes={
         "Each support vector pulls toward its own class: multiply α by y.": (
@@ -46,4 +72,83 @@ decision = Exercise(
             lambda x, X, y, alpha, b, gamma: np.sum(exp(-gamma * np.sum((X - x) ** 2)) * y * alpha) + b
         ),
     },
+)
+
+_Dual = namedtuple("_Dual", "u r low high")
+
+
+def _midway(rng: np.random.Generator, n: int) -> tuple:
+    """K and a dual in which 0 can rise and 1 can fall. The room that stops them varies with n."""
+    A, y = rng.normal(size=(n + 2, 3)), _labels(rng, n + 2)
+    u, r = y * rng.choice([0, 0.3, 0.6, 1], n + 2) * 5, rng.normal(size=n + 2)
+    low, high, r[0] = np.minimum(5 * y, 0), maximum(5 * y, 0), abs(r).max() + 1
+    room = rng.uniform(0.001, 0.01)
+    u[0], u[1] = high[0] - (room if n % 3 == 0 else 4), low[1] + (room if n % 3 == 1 else 4)
+    return A @ A.T + 2 * np.eye(n + 2), _Dual(u, r, low, high)
+
+
+def _apart(Kii: float, Kjj: np.ndarray, Kij: np.ndarray) -> np.ndarray:
+    return maximum((Kii - Kij) + (Kjj - Kij), 1e-100)
+
+
+curvature = Blank(
+    draw=lambda rng, n: (own := decimals(rng, low=2, high=3), np.r_[own, 2 + rng.random(n)], np.r_[own, rng.random(n)]),
+    right=lambda *case: (_apart(*case), True),
+    mistakes={"For duplicate rows it is 0, and SMO divides by it.": lambda *case: (_apart(*case), False)},
+    lines={"return": "c for each j, and at least 1e-100"},
+    call=lambda curvature, *case: (c := curvature(*case), np.all(c > 0)),
+)
+
+
+def _moved(K: np.ndarray, dual: _Dual, sign: int = 1) -> tuple:
+    """u and r, after raising 0 and lowering 1."""
+    way = np.eye(len(K))[0] - np.eye(len(K))[1]
+    t = np.min([way @ dual.r / (way @ K @ way), dual.high[0] - dual.u[0], dual.u[1] - dual.low[1]])
+    return dual.u + t * way, dual.r - sign * t * K @ way
+
+
+def _after_a_move(move_pair: Callable, K: np.ndarray, dual: _Dual) -> tuple:
+    move_pair(K, dual, 0, 1)
+    return dual.u, dual.r
+
+
+move_pair = Blank(
+    draw=_midway,
+    right=_moved,
+    mistakes={"The line subtracts already, so give how far r falls.": lambda K, dual: _moved(K, dual, -1)},
+    lines={"peak =": "the step to the top of the parabola", "t =": "the step taken", "r -=": "from two rows of K"},
+    call=_after_a_move,
+    uses={"curvature": _apart},
+)
+
+
+def _rivals(rng: np.random.Generator, n: int) -> tuple:
+    """Of three partners, one is steepest, one would go furthest, and one gains most. A fourth slopes downward."""
+    slope, c = np.array([[0, 4, 1, 2, -3, *rng.random(n)], [0, 8, 0.6, 1.5, 1, *(1 + rng.random(n))]])
+    diagonal, order = 9 + rng.random(n + 5), rng.permutation(n + 5)
+    K, u = np.diag(diagonal), np.where(slope < 0, 1, 0.5)
+    K[0] = K[:, 0] = (diagonal[0] + diagonal - c) / 2
+    return K[order][:, order], _Dual(u[order], decimals(rng) - slope[order], 0 * u, 1 + 0 * u)
+
+
+def _pair(K: np.ndarray, dual: _Dual, power: int = 2) -> tuple:
+    i = max(np.flatnonzero(dual.u < dual.high), key=lambda i: dual.r[i])
+    partners = np.flatnonzero((dual.low < dual.u) & (dual.r < dual.r[i]))
+    return i, max(partners, key=lambda j: (dual.r[i] - dual.r[j]) ** power / _apart(K[i, i], K[j, j], K[i, j]))
+
+
+choose_pair = Blank(
+    draw=_rivals,
+    right=_pair,
+    mistakes={"That is the longest step. The gain has the slope squared.": lambda K, dual: _pair(K, dual, 1)},
+    lines={"gain =": "for each partner, with its slope's sign. `diagonal` is K's"},
+    call=lambda choose_pair, K, dual: choose_pair(K, np.diag(K), dual),
+    uses={"curvature": _apart},
+)
+
+decide = Blank(
+    draw=lambda rng, n: (decimals(rng, 3, n), decimals(rng, n), decimals(rng)),
+    right=lambda K, u, b: (K * u).sum(axis=1) + b,
+    mistakes={"Add the intercept.": lambda K, u, b: (K * u).sum(axis=1)},
+    lines={"return": "one number for each row of K"},
 )
