@@ -55,6 +55,8 @@ def sync_cells() -> str:
         for name, path in notebooks.find(outputs.root).items():
             if (file := MODELS / name / "algorithm.py").exists():
                 before = notebooks.as_bytes(notebook := notebooks.read(path))
+                if notebook.metadata.get("assignment"):
+                    raise ValueError("This copy is an assignment, so its algorithms are yours to write.")
                 if any(cells.tagged(cell, "algorithm") for cell in notebook.cells):
                     copy_into(notebook, file)
                 if (after := notebooks.as_bytes(notebook)) != before:

@@ -30,6 +30,10 @@ def _exercise(cell: NotebookNode) -> str:
     return found[0] if found else ""
 
 
+def _written(cell: NotebookNode) -> set[tuple[type, str]]:
+    return {(type(line), name) for line in parsed([cell]) for name in cells.defined(line)}
+
+
 class Carrier:
     """`new` gains the work in `old`. `carried` counts the cells put in place, and `notes` say what needs a look."""
 
@@ -79,11 +83,8 @@ class Carrier:
             self.new.cells += [new_markdown_cell(APPENDIX), *self._appendix]
 
     def _answers(self, cell: NotebookNode) -> NotebookNode | None:
-        """The exercise whose function this cell defines. The call to the checker may be split off, or deleted."""
-        written = {line.name for line in parsed([cell]) if isinstance(line, ast.FunctionDef)}
-        return next(
-            (stub for stub in self.lesson if _exercise(stub) and written & names_assigned(parsed([stub]))), None
-        )
+        """The exercise whose answer this cell defines. The call to the checker may be split off, or deleted."""
+        return next((stub for stub in self.lesson if _exercise(stub) and _written(cell) & _written(stub)), None)
 
     def _section(self, heading: str) -> list[NotebookNode]:
         """The cells from this heading, or one much like it, to the next."""

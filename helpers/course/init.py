@@ -3,10 +3,12 @@
 from pathlib import Path
 
 from helpers.book import notebooks
+from helpers.course.assignment import is_assignment, make_assignment, student_readme
 from helpers.course.upgrade import Upgrade
 from helpers.data.cells import tagged
 from helpers.data.owned import Folder, locked
 from helpers.data.paths import SHIPPED
+from helpers.display.catalogue import as_saved
 
 
 def _earlier_copy(old: Path, folder: Path) -> Path:
@@ -20,13 +22,19 @@ def _earlier_copy(old: Path, folder: Path) -> Path:
     return old
 
 
-def init(folder: Path, solutions: bool = True, old: Path | None = None) -> str:
-    """Returns what to tell the user."""
-    lessons = {source.name: notebooks.read(source) for source in notebooks.find(SHIPPED).values()}
-    for notebook in lessons.values():
+def init(folder: Path, solutions: bool = True, old: Path | None = None, assignment: bool = False) -> str:
+    """Returns what to tell the user. The work in an assignment goes into an assignment."""
+    old = old and _earlier_copy(old, folder)
+    assignment = assignment or any(is_assignment(as_saved(path)) for path in (notebooks.numbered(old) if old else []))
+    lessons = {}
+    for name, source in notebooks.find(SHIPPED).items():
+        lessons[source.name] = notebook = notebooks.read(source)
+        if assignment:
+            make_assignment(name, notebook)
         notebook.cells = [cell for cell in notebook.cells if solutions or not tagged(cell, "solution")]
-    upgrade = Upgrade(_earlier_copy(old, folder), lessons) if old else None
-    files = {f"notebooks/{name}": notebooks.as_bytes(notebook) for name, notebook in lessons.items()}
+    files = {"README.md": student_readme()} if assignment else {}
+    upgrade = Upgrade(old, lessons, files) if old else None
+    files |= {f"notebooks/{name}": notebooks.as_bytes(notebook) for name, notebook in lessons.items()}
     files |= upgrade.files if upgrade else {}
     if taken := [name for name in files if (folder / name).exists()]:
         raise FileExistsError(f"{folder / taken[0]} already exists, so nothing was written.")
@@ -45,4 +53,5 @@ def init(folder: Path, solutions: bool = True, old: Path | None = None) -> str:
     lines.append(
         f"The workbook is in {folder}. From there, `jupyter lab notebooks` opens it and `workbook run` runs it."
     )
+    lines += ["It is an assignment. Its README.md tells a student what to do."] * assignment
     return "\n".join(lines)

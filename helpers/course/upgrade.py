@@ -17,9 +17,12 @@ LARGEST_CARRIED = 200_000_000  # bytes in a file
 
 
 class Upgrade:
-    """The work goes into `lessons`, which are by file name. `files` are the student's own, by path from the top."""
+    """The work goes into `lessons`, which are by file name. `files` are the student's own, by path from the top.
 
-    def __init__(self, old: Path, lessons: dict[str, NotebookNode]) -> None:
+    `fresh` are the other files that the new copy brings.
+    """
+
+    def __init__(self, old: Path, lessons: dict[str, NotebookNode], fresh: dict[str, bytes]) -> None:
         self.old, self.lessons = old, lessons
         self.files: dict[str, bytes] = {}
         self.done: list[str] = []
@@ -34,8 +37,11 @@ class Upgrade:
             if path in carried:
                 now = f"notebooks/earlier/{path.name}"
                 self.notes.append(f"{name} gave its work to {carried[path]}, and is itself kept as {now}.")
-            elif path in self._untouched:
+            elif path in self._untouched or (name in fresh and path.read_bytes() == fresh[name]):
                 continue
+            elif name in fresh:
+                now = path.with_stem(f"{path.stem}-earlier").name
+                self.notes.append(f"{name} differs from the new copy's, so it is now {now}.")
             elif path in notebooks.numbered(old) and path.name[3:].casefold() in (n[3:].casefold() for n in lessons):
                 now = f"notebooks/{path.stem}-earlier.ipynb"
                 self.notes.append(f"{name} has a lesson's name, so it is now {now}.")

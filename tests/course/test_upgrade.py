@@ -71,7 +71,7 @@ def test_every_lessons_answers_are_carried_in_place_of_the_stubs(old, capsys):
     new, said = upgrade(old, capsys, "--no-solutions")
     assert sum(map(len, answers.values())) == 14 and "To look at" not in said
     for name, mine in answers.items():
-        found = [text for text in sources(new, name) if cells.EXERCISE.search(text)]
+        found = [text for text in sources(new, name) if cells.EXERCISE.search(text) and "on_paper" not in text]
         assert len(found) == len(mine) and all(map(str.endswith, found, mine))
 
 
