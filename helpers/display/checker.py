@@ -126,8 +126,8 @@ class OnPaper(Exercise):
             return "That is not the number."
         if not isinstance(got, tuple | list) or len(got) != len(wanted):
             return f"Give {len(wanted)} numbers, with commas between them."
-        wrong = [str(n + 1) for n in range(len(wanted)) if not self._agree(got[n], wanted[n])]
-        return f"Of your {len(wanted)} numbers, look again at number {' and '.join(wrong)}."
+        wrong = [f"no. {n + 1}" for n in range(len(wanted)) if not self._agree(got[n], wanted[n])]
+        return f"Of your {len(wanted)} numbers, these need another look: {', '.join(wrong)}."
 
 
 @dataclass(frozen=True)

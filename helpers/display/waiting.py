@@ -1,6 +1,7 @@
 """In an assignment, a cell that starts `# Needs: a, b` is not run until the blanks in `a` and `b` are right."""
 
 import io
+import re
 from contextlib import redirect_stdout
 from types import ModuleType
 
@@ -22,13 +23,18 @@ def _ready(name: str) -> bool:
     return name in _passed and state in ("right", "wrong")
 
 
+def awaited(code: str) -> list[str]:
+    """The blanks that this cell is waiting for."""
+    needed = re.findall(r"\w+", " ".join(re.findall(f"(?m)^{NEEDS}(.*)", code)))
+    return [name for name in needed if name in _blanks and not _ready(name)]
+
+
 def _hold_back(lines: list[str]) -> list[str]:
-    needed = [name for line in lines if line.startswith(NEEDS) for name in line.removeprefix(NEEDS).split(",")]
-    if not (missing := [name for name in map(str.strip, needed) if name in _blanks and not _ready(name)]):
+    if not (missing := awaited("".join(lines))):
         return lines
     names = ", ".join(f"`{name}`" for name in missing)
     text = f"> **Waiting for {names}.** This cell runs when the checks above say *Right*."
-    return [f"__import__('helpers.display.output').display.output.show({text!r}, waiting={missing!r})\n"]
+    return ["from helpers.display.output import show as _show\n", f"_show({text!r}, waiting={missing!r})\n"]
 
 
 def wait_for_blanks(exercises: ModuleType) -> None:

@@ -59,8 +59,8 @@ class Version(NamedTuple):
     program: tuple[str, ...]
 
 
-def _files(top: Path) -> Iterator[Path]:
-    """All but hidden files, which include Jupyter's checkpoints, and what macOS and Python leave behind."""
+def visible_files(top: Path) -> Iterator[Path]:
+    """All but hidden files, which include Jupyter's checkpoints, what macOS adds to a zip, and installed packages."""
     yield from [top] * top.is_file()
     for folder, inner, names in os.walk(top):
         inner[:] = sorted(name for name in inner if not name.startswith((".", "__MACOSX", "site-packages")))
@@ -79,7 +79,7 @@ class Submission:
 
     def __init__(self, top: Path, sheets: list[Sheet]) -> None:
         self.top, self.copies, self.faults = top, dict[str, list[_Copy]](), list[str]()
-        files = list(_files(top))
+        files = list(visible_files(top))
         for path in (path for path in files if path.suffix.lower() == ".ipynb"):
             try:
                 self._read(path, sheets)

@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from helpers.book import notebooks
 from helpers.course.assignment import exercises_of
-from helpers.course.marking.handed_in import Sheet, Submission, Version, own_modules
+from helpers.course.marking.handed_in import Sheet, Submission, Version, own_modules, visible_files
 from helpers.course.marking.supervise import Limits, run_trials
 from helpers.course.marking.trial import Trial
 from helpers.data.owned import RECORD, Folder, checksum, locked
@@ -38,11 +38,13 @@ def _students(folder: Path, out: Path) -> list[Path]:
         raise ValueError(f"There is no folder {folder}.")
     found = []
     for path in sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX"))):
-        ours, worked = (out / "students").resolve().is_relative_to(path.resolve()), any(path.rglob("*.ipynb"))
-        if ours and worked:
-            raise ValueError(f"{out} is inside what {path.name} handed in. Choose another folder with --out.")
-        earlier = not worked and (path / RECORD).exists() and (path / "marks.csv").exists()
-        found += [path] * (not ours and not earlier and (path.is_dir() or path.suffix.lower() in (".ipynb", ".zip")))
+        ours = (out / "students").resolve().is_relative_to(path.resolve())
+        if any(file.suffix.lower() in (".ipynb", ".zip") for file in visible_files(path)):
+            if ours:
+                raise ValueError(f"{out} is inside what {path.name} handed in. Choose another folder with --out.")
+            found.append(path)
+        elif path.is_dir() and not ours and not ((path / RECORD).exists() and (path / "marks.csv").exists()):
+            found.append(path)
     if not found:
         raise ValueError(f"{folder} holds no students. Give each a folder in it, with their notebooks inside.")
     return found
