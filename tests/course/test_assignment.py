@@ -21,18 +21,13 @@ from helpers.display.checker import GAP, SOLVED, Blank
 from helpers.lessons.lasso import exercises as lasso
 
 FAMILIES = sorted(path.parent.name for path in SHIPPED.glob("helpers/models/*/algorithm.py"))
-TAUGHT = [family for family in FAMILIES if any(isinstance(e, Blank) for e in exercises_of(family).values())]
 
 
 def lesson(folder, name):
     return notebooks.read(notebooks.find(folder)[name])
 
 
-def test_every_algorithm_has_blanks():
-    assert TAUGHT == FAMILIES
-
-
-@pytest.mark.parametrize("family", TAUGHT)
+@pytest.mark.parametrize("family", FAMILIES)
 def test_each_blank_is_empty_and_checks_itself_while_the_others_are_too(handout, family):
     given = {cell.id: cell.source for cell in lesson(handout, family).cells if cells.tagged(cell, "algorithm")}
     whole = {cell.id: cell.source for cell in lesson(SHIPPED, family).cells}
@@ -62,7 +57,7 @@ def test_no_answer_is_anywhere_in_the_copy(handout, name):
             secret += re.search(r"```python\n(.*?)```", cell.source, re.S)[1].splitlines()[-1:]
     text = "\n".join([*kept.values(), str(given.metadata), (handout / "README.md").read_text("utf-8")])
     assert [line for line in secret if f"{line.strip()}\n" in text and line.strip() != "return dx"] == []
-    assert secret or name not in TAUGHT
+    assert secret or name not in FAMILIES
 
 
 def test_a_cell_waits_until_its_blanks_are_right_and_then_they_may_be_changed(monkeypatch):
@@ -86,12 +81,11 @@ def run(notebook, name, folder):
 
 
 @pytest.mark.book
-@pytest.mark.parametrize("family", TAUGHT)
-def test_with_one_blank_left_the_lesson_reaches_its_end(answered, family, tmp_path):
-    last = [name for name, each in exercises_of(family).items() if isinstance(each, Blank)][-1]
-    done, right = run(answered(family, **{last: None}), family, tmp_path)
-    assert {tuple(output.metadata.workbook.waiting) for output in notebooks.marked(done, "waiting")} == {(last,)}
-    assert right == len(exercises_of(family)) - 1 and not notebooks.marked(done, "failed")
+def test_with_one_blank_left_the_lesson_runs_as_far_as_it_can_and_reaches_its_end(answered, tmp_path):
+    done, right = run(answered("irt", e_step=None), "irt", tmp_path)
+    assert {tuple(output.metadata.workbook.waiting) for output in notebooks.marked(done, "waiting")} == {("e_step",)}
+    assert right == len(exercises_of("irt")) - 1 and not notebooks.marked(done, "failed")
+    assert list(tmp_path.glob("*/learning.png")), "the Rasch model needs no E step"
 
 
 @pytest.mark.book

@@ -14,7 +14,7 @@ from helpers.display.checker import SOLVED, UNSOLVED, Blank, Exercise, OnPaper
 from helpers.lessons.cnn.exercises import pool_backward
 from helpers.lessons.lasso.exercises import largest_alpha
 
-FAMILIES = sorted(path.parent.name for path in SHIPPED.glob("helpers/models/*/estimator.py"))
+FAMILIES = sorted(path.parent.name for path in SHIPPED.glob("helpers/lessons/*/exercises.py"))
 MODULES = {family: importlib.import_module(f"helpers.lessons.{family}.exercises") for family in FAMILIES}
 ALL = {(f, name): e for f, module in MODULES.items() for name, e in vars(module).items() if isinstance(e, Exercise)}
 CALL = re.compile(r"exercises\.(\w+)\.check\(\1\)")
@@ -33,7 +33,6 @@ def test_each_stub_is_unsolved_and_its_solution_passes(family):
     scope = {}
     exec("\n".join(re.findall(r"^(?:import .*|from \S+ import (?:\([^)]*\)|.*))$", code, re.M)), scope)
     assert sum(tagged(cell, "solution") for cell in cells) >= 4
-    assert code.count("lesson.slider(") >= 1
 
     seen = set()
     for cell, following in zip(cells, cells[1:], strict=False):

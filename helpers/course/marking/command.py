@@ -17,9 +17,9 @@ def add_marking_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _mark(args: argparse.Namespace) -> int:
     from helpers.course.marking.marks import mark_class
-    from helpers.course.marking.supervise import Limits
+    from helpers.course.marking.supervise import Allowance
 
     if not (args.seconds > 0 and args.memory > 0):
         raise ValueError("--seconds and --memory must be above 0.")
-    print(mark_class(args.folder, args.out, args.lesson, Limits(args.seconds, args.memory)))
+    print(mark_class(args.folder, args.out, args.lesson, Allowance(args.seconds, args.memory)))
     return 0

@@ -17,7 +17,7 @@ _LARGEST_FILE = 100_000_000  # bytes
 _MOST_TRIES = 5  # versions of one answer
 
 
-class Sheet:
+class AnswerSheet:
     """A lesson as it is handed out."""
 
     def __init__(self, name: str, path: Path) -> None:
@@ -77,7 +77,7 @@ def own_modules(notebook: Path, program: tuple[str, ...]) -> dict[str, bytes]:
 class Submission:
     """A student's `copies` of each lesson, and the `faults` of the files that could not be read."""
 
-    def __init__(self, top: Path, sheets: list[Sheet]) -> None:
+    def __init__(self, top: Path, sheets: list[AnswerSheet]) -> None:
         self.top, self.copies, self.faults = top, dict[str, list[_Copy]](), list[str]()
         files = list(visible_files(top))
         for path in (path for path in files if path.suffix.lower() == ".ipynb"):
@@ -93,7 +93,7 @@ class Submission:
                 f"No lesson's notebook is among the files: {found}." if files else "The folder is empty."
             )
 
-    def _read(self, path: Path, sheets: list[Sheet]) -> None:
+    def _read(self, path: Path, sheets: list[AnswerSheet]) -> None:
         if path.stat().st_size > _LARGEST_FILE:
             raise ValueError(f"{path.name} is over the limit of {_LARGEST_FILE / 1e6:g} MB.")
         notebook = notebooks.read(path)
@@ -104,7 +104,7 @@ class Submission:
             blanked = is_assignment(notebook) or any(f"exercises.{name}.check(" in text for name in sheet.blanks)
             self.copies.setdefault(sheet.name, []).append(_Copy(path, code, blanked))
 
-    def versions(self, sheet: Sheet, name: str) -> list[Version] | str:
+    def versions(self, sheet: AnswerSheet, name: str) -> list[Version] | str:
         """The different tries at an answer, those of the newest file first; or why there is none."""
         if not (copies := self.copies.get(sheet.name)):
             return "" if self.faults else "This lesson was not handed in."

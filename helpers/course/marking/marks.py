@@ -10,8 +10,8 @@ from tqdm import tqdm
 
 from helpers.book import notebooks
 from helpers.course.assignment import exercises_of
-from helpers.course.marking.handed_in import Sheet, Submission, Version, own_modules, visible_files
-from helpers.course.marking.supervise import Limits, run_trials
+from helpers.course.marking.handed_in import AnswerSheet, Submission, Version, own_modules, visible_files
+from helpers.course.marking.supervise import Allowance, run_trials
 from helpers.course.marking.trial import Trial
 from helpers.data.owned import RECORD, Folder, checksum, locked
 from helpers.data.paths import SHIPPED
@@ -56,7 +56,7 @@ def _page_name(student: str) -> str:
     return f"students/{words}-{checksum(student.encode(errors='backslashreplace'))[:8]}.html"
 
 
-def _rows(handed_in: dict[str, Submission], sheets: list[Sheet]) -> tuple[list[_Row], list[tuple[_Row, Version]]]:
+def _rows(handed_in: dict[str, Submission], sheets: list[AnswerSheet]) -> tuple[list[_Row], list[tuple[_Row, Version]]]:
     """Everyone gets the same rows, and has no points yet. Also the versions that could earn them."""
     rows, tries = [], []
     for sheet in sheets:
@@ -73,7 +73,7 @@ def _rows(handed_in: dict[str, Submission], sheets: list[Sheet]) -> tuple[list[_
     return sorted(rows, key=lambda row: row.student) or unread, tries
 
 
-def _award(tries: list[tuple[_Row, Version]], sheets: list[Sheet], limits: Limits) -> None:
+def _award(tries: list[tuple[_Row, Version]], sheets: list[AnswerSheet], limits: Allowance) -> None:
     """The whole class meets the same cases, which are new at each marking."""
     exercises = {(sheet.name, name): exercise for sheet in sheets for name, exercise in sheet.exercises.items()}
     cases = {key: exercise.cases() for key, exercise in exercises.items()}
@@ -103,9 +103,9 @@ def _outputs(rows: list[_Row], handed_in: dict[str, Submission]) -> dict[str, by
     return files
 
 
-def mark_class(folder: Path, out: Path, lessons: list[str], limits: Limits) -> str:
+def mark_class(folder: Path, out: Path, lessons: list[str], limits: Allowance) -> str:
     """Returns what to tell the user."""
-    sheets = [Sheet(name, path) for name, path in notebooks.find(SHIPPED).items() if exercises_of(name)]
+    sheets = [AnswerSheet(name, path) for name, path in notebooks.find(SHIPPED).items() if exercises_of(name)]
     if unknown := set(lessons) - {sheet.name for sheet in sheets}:
         raise ValueError(f"{min(unknown)!r} cannot be marked. Choose from: {', '.join(s.name for s in sheets)}.")
     students, target = _students(folder, out), Folder(out)

@@ -24,7 +24,7 @@ _LOADING = 10 if sys.platform == "win32" else 0  # seconds
 _LARGEST_RESULT = 2_000_000  # bytes
 
 
-class Limits(NamedTuple):
+class Allowance(NamedTuple):
     seconds: float  # of the processor, so that a busy machine fails nobody. On the clock, three times as many
     megabytes: float
 
@@ -37,7 +37,7 @@ class _Running:
         self.process.start()
         self.began = time.monotonic()
 
-    def outcome(self, limits: Limits) -> list[Any] | str | None:
+    def outcome(self, limits: Allowance) -> list[Any] | str | None:
         """A result for each case, or why there is none; None while it runs within its limits."""
         if not self.process.is_alive():
             return self._report()
@@ -79,7 +79,7 @@ class _Running:
         self.folder.cleanup()
 
 
-def run_trials(trials: Sequence[Trial], limits: Limits, preload: list[str]) -> Iterator[tuple[int, list[Any] | str]]:
+def run_trials(trials: Sequence[Trial], limits: Allowance, preload: list[str]) -> Iterator[tuple[int, list[Any] | str]]:
     """Each trial's number and outcome, as it ends."""
     os.environ.update({f"{pool}_NUM_THREADS": "1" for pool in ("OMP", "OPENBLAS", "MKL")}, MPLBACKEND="agg")
     _CONTEXT.set_forkserver_preload([run_trial.__module__, *preload])
