@@ -55,8 +55,8 @@ def _statement(line: ast.stmt) -> Statement:
 
 @cache  # most cells are the same for the whole class
 def cell_statements(source: str) -> list[Statement]:
-    """None, if the cell has a syntax error."""
-    with warnings.catch_warnings(action="ignore"), suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+    """A cell that cannot be compiled, for whatever reason, has none."""
+    with warnings.catch_warnings(action="ignore"), suppress(Exception):
         return [_statement(line) for line in parsed([{"cell_type": "code", "source": source}])]
     return []
 
