@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from helpers.course import export
+from helpers.course.marking.command import add_marking_arguments
 from helpers.report import command as report
 
 
@@ -68,7 +69,7 @@ def _sync(args: argparse.Namespace) -> int:
 def _init(args: argparse.Namespace) -> int:
     from helpers.course.init import init
 
-    print(init(args.folder, solutions=not args.no_solutions, old=args.old))
+    print(init(args.folder, solutions=not args.no_solutions, old=args.old, assignment=args.assignment))
     return 0
 
 
@@ -102,8 +103,11 @@ def parser() -> argparse.ArgumentParser:
     init = commands.add_parser("init", help="lay out a working copy of the workbook")
     init.add_argument("folder", type=Path, metavar="DIR")
     init.add_argument("--no-solutions", action="store_true", help="leave out the solutions, to hand it out")
+    init.add_argument("--assignment", action="store_true", help="no solutions, and blanks in each algorithm")
     init.add_argument("--from", dest="old", type=Path, metavar="OLD", help="carry over your work from an earlier copy")
     init.set_defaults(action=_init)
+
+    add_marking_arguments(commands.add_parser("mark", help="mark the notebooks that a class has handed in"))
 
     html = commands.add_parser("html", help="build the HTML book without executing anything")
     html.add_argument("--out", type=Path, metavar="DIR", help="the folder of an earlier run")

@@ -46,7 +46,7 @@ def _keep(job: Plan, name: str, scratch: Path, done: NotebookNode, finished: boo
     shown, facts = outputs.build / "notebooks" / file, {"standard": not job.parameters[name], "saved": ""}
     if made:
         folder = max(made, key=lambda folder: (made[folder].lesson == name, made[folder].time))
-        run = replace(made[folder], finished=finished)
+        run = replace(made[folder], finished=finished and not notebooks.marked(done, "waiting"))
         facts["standard"] = facts["standard"] and run.data == "default" and not run.quick and not run.variants
         if finished:
             figures = outputs.figures(name, bool(facts["standard"]))
@@ -85,6 +85,8 @@ def _settle(job: Plan, name: str, scratch: Path, outcome: Future[Outcome]) -> bo
     tqdm.write(f"{name:<13} done in {seconds:.0f} s: {place}")
     for output in notebooks.marked(done, "failed"):
         tqdm.write(f"  does not hold in this run: {' '.join(output.metadata.workbook.failed.split())}")
+    if waiting := notebooks.marked(done, "waiting"):
+        tqdm.write(f"  {len(waiting)} cells are waiting for: {', '.join(waiting[-1].metadata.workbook.waiting)}")
     for mark in ("differs", "unpublished"):
         for output in notebooks.marked(done, mark):
             tqdm.write(textwrap.indent(output.metadata.workbook[mark], "  "))

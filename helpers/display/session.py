@@ -24,6 +24,7 @@ from helpers.display.exhibits import EXHIBITS, Exhibit, write_exhibits
 from helpers.display.loaded import helpers_in_use, restart_note
 from helpers.display.output import show
 from helpers.display.trail import Trail, cell_key, headings_above
+from helpers.display.waiting import awaited
 from helpers.evaluation import runs
 from helpers.evaluation.runs import Run
 
@@ -146,7 +147,7 @@ class Session:
         if (note := restart_note()) and note != self.noted and "lesson.check(" not in code:
             show(note)
         self.noted = note
-        self.trail.add(notebook, result.info.cell_id, code, self._parameters()[1], result.success)
+        self.trail.add(notebook, result.info.cell_id, code, self._parameters()[1], result.success and not awaited(code))
         wrote = self.unsaved or "write_report(" in code or "lesson.folder" in code
         if wrote or (self.run.time and cells.SAVING.search(code)):
             self._save(notebook, failed=not result.success)
