@@ -7,7 +7,7 @@ from urllib.parse import quote
 import pandas as pd
 from markdown_it import MarkdownIt
 
-from helpers.book.page import Page
+from helpers.book.page import BookPage
 from helpers.display.catalogue import as_saved, published
 from helpers.display.text import in_markdown
 from helpers.evaluation.results import gather
@@ -43,13 +43,13 @@ def headline_table(folders: dict[Path, Path]) -> str:
     return "\n".join(lines) if len(lines) > 2 else ""
 
 
-def card(page: Page) -> str:
+def card(page: BookPage) -> str:
     """A link with the lesson's title and cover figure."""
     title = re.sub(r"</?a\b[^>]*>", "", MarkdownIt().renderInline(page.title))
     return f'<a href="{quote(page.source.stem)}.html">{page.cover}<span>{title}</span></a>'
 
 
-def front_page(pages: list[Page], folders: dict[Path, Path]) -> str:
+def front_page(pages: list[BookPage], folders: dict[Path, Path]) -> str:
     parts = [INTRODUCTION, *dict.fromkeys(notice for page in pages for notice in page.notices)]
     if table := headline_table(folders):
         parts += [

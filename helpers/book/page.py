@@ -78,7 +78,7 @@ def take_title(notebook: NotebookNode, otherwise: str) -> str:
     return title or in_markdown(otherwise)
 
 
-class Page:
+class BookPage:
     """`notebook` is what Sphinx reads, and `pictures` holds the files that it shows, by their address in the book."""
 
     def __init__(self, notebook: NotebookNode, source: Path, taken: list[str]) -> None:

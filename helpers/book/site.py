@@ -16,7 +16,7 @@ from sphinx.util.docutils import docutils_namespace
 from helpers.book import notebooks
 from helpers.book.front import front_page
 from helpers.book.outputs import Outputs
-from helpers.book.page import Page
+from helpers.book.page import BookPage
 from helpers.data import cells
 from helpers.data.owned import contents
 from helpers.display.text import in_markdown
@@ -91,7 +91,7 @@ class BadPage(Exception):
 
 def render(found: Mapping[Path, NotebookNode], results: dict[Path, Path]) -> dict[str, bytes]:
     """The files of the book, by name."""
-    pages: list[Page] = []
+    pages: list[BookPage] = []
     at = "index"  # the page in hand
 
     def turn_to(_: Sphinx, name: str, *__: object) -> None:
@@ -101,7 +101,7 @@ def render(found: Mapping[Path, NotebookNode], results: dict[Path, Path]) -> dic
     try:
         for source, notebook in found.items():
             at = source.stem
-            pages.append(Page(copy.deepcopy(notebook), source, taken=[page.title for page in pages]))
+            pages.append(BookPage(copy.deepcopy(notebook), source, taken=[page.title for page in pages]))
         at, pictures = "index", {name: content for page in pages for name, content in page.pictures.items()}
         sources = {page.source.name: notebooks.as_bytes(page.notebook) for page in pages} | pictures
         with tempfile.TemporaryDirectory(prefix="workbook-") as temporary, docutils_namespace():
