@@ -20,7 +20,7 @@ from helpers.display.session import Session
 from helpers.display.slider import slider_html
 from helpers.display.style import STYLE
 from helpers.display.text import as_csv, in_markdown
-from helpers.evaluation import predictions
+from helpers.evaluation import predictions, soundness
 from helpers.evaluation.intervals import Estimate
 from helpers.evaluation.results import Results
 from helpers.evaluation.runs import Run
@@ -44,6 +44,7 @@ class Lesson:
         self._results = Results(name, comparable=self.standard)
         self._session = Session(Run(origin.mark, bool(quick), {}, lesson=name, dataset=self.dataset))
         self.folder = self._session.folder
+        self._leaking: list[Any] = []
         plt.rcParams.update(STYLE)
         say_warnings_in_prose()
         for banner in filter(None, [origin.banner(), quick and QUICK]):
@@ -72,6 +73,14 @@ class Lesson:
             output.show(note, failed=note)
         else:
             output.show_verdict(holds, text, "**✓ Checked.** ")
+
+    def check_model(self, model: Any) -> None:
+        """Look for the usual mistakes in a fitted response model. One that leaks is kept off the scoreboard."""
+        assert self.answers is not None, "only a lesson on answers has response models"
+        leaks, faults = soundness.mistakes_in(model, self.answers)
+        self._leaking = [other for other in self._leaking if other is not model] + [model] * bool(leaks)
+        for text in leaks + faults or [soundness.SOUND]:
+            self.check(not leaks + faults, text)
 
     def source(self, *code: Any) -> None:
         """Show functions or classes from the helpers' own source, so that the page cannot drift from it."""
@@ -125,13 +134,19 @@ class Lesson:
         `seconds` is its fit time, and `folds` its out-of-fold predictions on the training answers.
         """
         assert self.answers is not None, "only a lesson on answers has predictions to save"
-        for row in predictions.save_and_score(self.folder, experiment, model, seconds, self.answers, folds):
+        experiment, leaks = str(experiment), any(model is other for other in self._leaking)
+        for row in predictions.save_and_score(self.folder, experiment, model, seconds, self.answers, folds, leaks):
             self.record(experiment, *row)
         self._session.made(models=sorted({*self._session.run.models, experiment}))
 
     def saved(self, names: Sequence[str] | None = None) -> dict[str, Path]:
-        """The folders of finished runs that are comparable with this one, by default of every lesson with results."""
+        """The folders of finished runs that are comparable with this one, by default all that have results."""
         folders, notes = saved.review(names, self._session)
         for mark, lines in notes.items():
-            output.show("\n".join(f"> - {in_markdown(line)}" for line in lines), **{mark: "\n".join(lines)})
+            self.notes(lines, mark)
         return folders
+
+    def notes(self, lines: Sequence[str], mark: str = "differs") -> None:
+        """Plain sentences on what this page leaves out, if any. `workbook run` prints them too."""
+        if lines:
+            output.show("\n".join(f"> - {in_markdown(line)}" for line in lines), **{mark: "\n".join(lines)})

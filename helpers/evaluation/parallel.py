@@ -2,8 +2,8 @@
 
 import sys
 import warnings
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
@@ -30,13 +30,26 @@ def _on_one_thread(work: Callable[[Any], Result], task: Any) -> tuple[Result, li
         return work(task), [warning.message for warning in caught]
 
 
+@contextmanager
+def _notebook_classes_kept() -> Iterator[None]:
+    """A model that returns from another process would leave its class reading a frozen copy of the notebook's names."""
+    classes = [value for value in vars(sys.modules["__main__"]).values() if isinstance(value, type)]
+    members = [(own, *member) for own in classes if own.__module__ == "__main__" for member in vars(own).items()]
+    try:
+        yield
+    finally:
+        for own, name, member in members:
+            if vars(own).get(name) is not member:
+                setattr(own, name, member)
+
+
 def parallel_map(work: Callable[[Task], Result], tasks: Iterable[Task], label: str = "fits") -> list[Result]:
     """`[work(task) for task in tasks]`, on the cluster or in the processes that the runner allows.
 
     `work` may be a lambda or a notebook's own function. It must take any randomness from its task.
     """
     tasks, order = list(tasks), Order.received()
-    with ExitStack() as stack:
+    with _notebook_classes_kept(), ExitStack() as stack:
         jobs = order.jobs
         if order.cluster:
             stack.enter_context(joblib.parallel_config("dask", client=stack.enter_context(connect(order.cluster))))

@@ -1,49 +1,49 @@
 """A response model's predictions, as a lesson saves them and the scoreboard reads them."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from urllib.parse import quote, unquote
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from helpers.data.answers import AnswerSet
 from helpers.evaluation.intervals import Estimate
-from helpers.evaluation.responses import held_out, scores
-from helpers.evaluation.runs import Run
+from helpers.evaluation.responses import every_split, held_out, scores
+
+
+class Predictions(NamedTuple):
+    by_split: dict[str, NDArray]  # P(correct) for each answer. "5-fold" may be missing
+    seconds: float  # to fit
+    leaks: bool = False  # as `Lesson.check_model` found
 
 
 def save_and_score(
-    folder: Path, name: str, model: Any, seconds: float, answers: AnswerSet, folds: NDArray | None
+    folder: Path, name: str, model: Any, seconds: float, answers: AnswerSet, folds: NDArray | None, leaks: bool
 ) -> Iterator[tuple[str, str, Estimate]]:
     """Keep the predictions in a run's `folder`, and give each split's scores."""
-    splits = held_out(answers)
-    found: dict[str, Any] = {part: model.predict_proba(split.X)[:, 1] for part, split in splits.items()}
+    found: dict[str, Any] = {part: model.predict_proba(split.X)[:, 1] for part, split in held_out(answers).items()}
     if folds is not None:
-        splits["5-fold"], found["5-fold"] = answers.train, np.asarray(folds)
+        found["5-fold"] = np.asarray(folds, dtype=float)
+        if found["5-fold"].shape != answers.train.y.shape:
+            raise ValueError(
+                f"The folds of {name!r} have shape {np.shape(folds)}. They must be one column of `out_of_fold`, "
+                f"with a prediction for each of the {len(answers.train.y):,} training answers."
+            )
     (folder / "predictions").mkdir(exist_ok=True)
-    np.savez(folder / "predictions" / f"{name}.npz", seconds=seconds, **found)
-    return ((part, *score) for part, split in splits.items() for score in scores(split, found[part]).items())
+    file = re.sub(r'[<>:"/\\|?*%\0-\37]', lambda sign: quote(sign[0], safe=""), name)  # no file's name may hold these
+    np.savez(folder / "predictions" / f"{file}.npz", seconds=seconds, leaks=leaks, **found)
+    return ((part, *score) for part, p in found.items() for score in scores(every_split(answers)[part], p).items())
 
 
-def read_predictions(folders: dict[str, Path]) -> tuple[dict[str, pd.DataFrame], pd.DataFrame]:
-    """For each split, a column of probabilities for each model; and each one's fit time and name in its lesson.
-
-    From a changed run come only the models that differ from the standard run's, named with the change.
-    """
-    columns: dict[str, dict[str, np.ndarray]] = {"5-fold": {}, "validation": {}, "test": {}}
-    facts: dict[str, tuple[float, str]] = {}
-    for folder in folders.values():
-        run = Run.read(folder)
-        variant = run.changed or (run.edited and facts.keys() & set(run.models))
-        for model in run.models:
-            with np.load(folder / "predictions" / f"{model}.npz") as saved:
-                if variant and np.array_equal(saved["test"], columns["test"].get(model, [])):
-                    continue
-                name = f"{model} ({run.settings})" if variant else model
-                facts[name] = float(saved["seconds"]), model
-                for split in columns.keys() & saved.keys():
-                    columns[split][name] = saved[split]
-    tables = {split: pd.DataFrame(models) for split, models in columns.items()}
-    return tables, pd.DataFrame(facts.values(), list(facts), ["seconds to fit", "model"])
+def read_predictions(folder: Path) -> dict[str, Predictions]:
+    """What one run saved, by model."""
+    found = {}
+    for file in sorted(folder.glob("predictions/*.npz"), key=lambda file: file.stem):
+        with np.load(file) as saved:
+            arrays = dict(saved)
+        seconds, leaks = float(arrays.pop("seconds")), bool(arrays.pop("leaks", False))
+        found[unquote(file.stem)] = Predictions(arrays, seconds, leaks)
+    return found

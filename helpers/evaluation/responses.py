@@ -17,6 +17,11 @@ from helpers.evaluation.parallel import parallel_map
 SUREST = 1e-3  # a probability of exactly 0 or 1, as kNN gives, would make one mistake cost infinity
 
 
+def are_probabilities(p: NDArray) -> bool:
+    """Whether all lie from 0 to 1, give or take rounding. NaN does not. The scores below would hide either fault."""
+    return bool((abs(p - 0.5) <= 0.5 + 1e-6).all())
+
+
 def hits(y: NDArray, p: NDArray) -> NDArray:
     """1 for each answer that the probability `p` calls correctly."""
     return ((p >= 0.5) == y).astype(float)
@@ -74,3 +79,8 @@ def timed_fit(model: Any, train: Split) -> float:
 
 def held_out(answers: AnswerSet) -> dict[str, Split]:
     return {"validation": answers.valid, "test": answers.test}
+
+
+def every_split(answers: AnswerSet) -> dict[str, Split]:
+    """With the training answers, which are predicted out of fold."""
+    return {"5-fold": answers.train} | held_out(answers)

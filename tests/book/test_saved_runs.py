@@ -62,11 +62,11 @@ def lab(tmp_path):
         def scoreboard(self):
             """Its notes on the IRT lesson, its other prose, and the models in its standings."""
             page = notebooks.read(self.folder / "08_scoreboard.ipynb")
-            page.cells[1].source = page.cells[1].source.replace('""', '"../quiz.csv"')
+            page.cells[1].source = page.cells[1].source.replace('""', '"../quiz.csv"', 1)
             NotebookClient(page).execute(cwd=self.folder)
             notes = " ".join(output.metadata.workbook.differs for output in notebooks.marked(page, "differs"))
             outputs = [output.get("data", {}) for cell in page.cells for output in cell.get("outputs", [])]
-            standings = pd.read_csv(tmp_path / "build/lab/scoreboard/standings.csv")
+            standings = pd.read_csv(max(tmp_path.glob("build/lab/scoreboard*/standings.csv"), key=os.path.getmtime))
             models = set(standings["model"]) - {"Mean of all"}
             notes = notes.partition("by student.")[2].partition("autoencoder has")[0].strip()
             return notes, " ".join(output.get("text/markdown", "") for output in outputs), models
@@ -87,7 +87,8 @@ def test_a_finished_run_outlasts_its_imports_cell_a_half_run_and_a_copy(lab):
     lab.run(file="02_irt-Copy1.ipynb")
     lab.run(file="02_irt-Copy1.ipynb", JPY_SESSION_NAME="its name before.ipynb")
     notes, prose, models = lab.scoreboard()
-    assert (notes, models) == ("", {"Fixed", "Tuned"}) and "best by cross-validation" in prose
+    assert (notes, models) == ("", {"Fixed", "Tuned", "Copied"}) and "best by cross-validation" in prose
+    (lab.folder / "02_irt-Copy1.ipynb").unlink()
     lab.run([0, 1, 3])
     notes, _, models = lab.scoreboard()
     assert (notes, models) == ("irt did not finish its last run, so the one before is used.", {"Fixed", "Tuned"})
@@ -125,11 +126,21 @@ def test_a_run_saved_in_format_1_is_still_on_the_scoreboard(lab, format_1):
     assert lab.scoreboard()[::2] == ("", {"Fixed", "Tuned"})
 
 
-def test_a_new_lesson_is_on_the_scoreboard_by_its_metadata_alone(lab):
-    text = (lab.folder / "02_irt.ipynb").read_text()
-    (lab.folder / "12_mine.ipynb").write_text(text.replace("irt", "mine").replace("Tuned", "Mine"))
-    lab.run(file="12_mine.ipynb")
-    assert lab.scoreboard()[2] == {"Fixed", "Mine"}
+def test_a_new_project_is_on_the_scoreboard_as_it_is_edited_and_renamed(lab, monkeypatch):
+    monkeypatch.chdir(lab.folder)
+    assert main(["new", "mine"]) == main(["new", "unrun"]) == 0
+    notebook = notebooks.read(path := notebooks.find(lab.folder.parent)["mine"])
+    code = [cell.source.replace('""', '"../quiz.csv"') for cell in notebook.cells if cell.cell_type == "code"]
+    path = path.rename(path.with_name("20_renamed.ipynb"))
+    edits = ("[1, 3, 10, 30]", "[5]"), ('{"mine": tuned}', '{"Better": tuned, "$x_$": MyModel(99)}')
+    again = [source.replace(*edits[0]).replace(*edits[1]) for source in code]
+    lab.run(code + again, file=path.name)
+    _, prose, models = lab.scoreboard()
+    assert models == {"mine", "Better (penalties = [5])", "$x_$ (penalties = [5])"}
+    assert "unrun has not been run yet" in prose
+    path.unlink()
+    _, prose, models = lab.scoreboard()
+    assert not models and "renamed or deleted" in prose and "Better" in prose
 
 
 def test_a_helper_edited_under_a_running_kernel_is_named_and_nothing_is_called_checked(tmp_path):

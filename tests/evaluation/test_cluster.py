@@ -30,6 +30,25 @@ for n, value in enumerate(parallel_map(seed, range(8))):
 lesson.table(compare(train, out_of_fold({kind: IRT(kind) for kind in ("1pl", "2pl")}, train)), "folds")
 """
 
+OWN = """
+import numpy as np
+from helpers.evaluation.seeds import fit_seeds
+from helpers.models.response import ResponseModel
+
+class Own(ResponseModel):
+    def __init__(self, random_state=0):
+        self.random_state = random_state
+    def _fit(self, given):
+        self.p_ = level / EDIT + self.random_state / 100
+    def _probability(self, student, question):
+        return np.full(len(student), self.p_)
+
+for level in (0.2, 0.4):  # a class must go on reading the notebook's names once its models have come back
+    seeded = fit_seeds({0: Own()}, train, [0, 1])[0].models
+    assert [model.p_ for model in seeded] == [level / EDIT, level / EDIT + 0.01] and type(seeded[0]) is Own
+    assert Own().fit(*train).p_ == level / EDIT and np.allclose(out_of_fold({0: Own()}, train), level / EDIT)
+"""
+
 
 @pytest.fixture
 def address():
@@ -63,7 +82,7 @@ def cluster(address, tmp_path):
 
 def test_a_cluster_gives_the_local_tables_though_a_worker_stops(cluster, address, tiny_book, tmp_path, workbook):
     workers = cluster({}, {})
-    tiny_book("01_a", SWEEP)
+    tiny_book("01_a", SWEEP, OWN.replace("EDIT", "1"), OWN.replace("EDIT", "2"))
     assert workbook(tmp_path, "run", "--out", "local").returncode == 0
     done = workbook(tmp_path, "run", "--out", "shared", "--cluster", address)
     assert done.returncode == 0, done.stderr

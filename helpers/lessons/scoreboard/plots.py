@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from sklearn.calibration import calibration_curve
 
 from helpers.display.style import GREY, draw_intervals, panels
+from helpers.display.text import in_plot
 
 
 def calibration(y: NDArray, predictions: pd.DataFrame) -> Figure:
@@ -19,7 +20,7 @@ def calibration(y: NDArray, predictions: pd.DataFrame) -> Figure:
         observed, predicted = calibration_curve(y, np.clip(p, 0, 1), n_bins=10, strategy="quantile", pos_label=1)
         ax.plot([0, 1], [0, 1], color=GREY, linestyle="--", linewidth=1)
         ax.plot(predicted, observed, "o-", markersize=3)
-        ax.set_title(str(name).replace(", ", ",\n"), size=9)
+        ax.set_title(in_plot(name, 60).replace(", ", ",\n"), size=9)
     for ax in axes.flat[count:]:
         ax.set_visible(False)
     figure.supxlabel("Predicted P(correct)", size=10)
@@ -27,11 +28,12 @@ def calibration(y: NDArray, predictions: pd.DataFrame) -> Figure:
     return figure
 
 
-def gains(tables: dict[str, pd.DataFrame], title: str, xlabel: str) -> Figure:
-    """A panel of intervals for each table; all have the same rows."""
-    rows = len(next(iter(tables.values())))
-    figure, axes = panels(title, len(tables), height=1.4 + 0.3 * rows, sharey=True, squeeze=False)
-    for ax, (name, table) in zip(axes.flat, tables.items(), strict=True):
-        draw_intervals(ax, table, xlabel, zero=True)
-        ax.set_title(name)
+def gains(table: pd.DataFrame, title: str, xlabel: str) -> Figure:
+    """A panel for each column of `table` that has an interval beside it."""
+    names = [name for name in table if f"{name} low" in table]
+    table = table.rename(index=lambda row: in_plot(row, 50))
+    figure, axes = panels(title, len(names), height=1.4 + 0.3 * len(table), sharey=True, squeeze=False)
+    for ax, name in zip(axes.flat, names, strict=True):
+        draw_intervals(ax, table[[name, f"{name} low", f"{name} high"]], xlabel, zero=True)
+        ax.set_title(name.capitalize())
     return figure
