@@ -10,10 +10,11 @@ from helpers.data.paths import SHIPPED
 
 
 def as_saved(path: Path | None) -> cells.Notebook:
-    """A notebook as last saved, or an empty one."""
-    with suppress(OSError, ValueError):
-        if path and "cells" in (notebook := json.loads(path.read_bytes())):
-            return notebook
+    """A notebook as last saved, or an empty one. The scoreboard reads every notebook, and none may stop it."""
+    with suppress(OSError, ValueError, TypeError, KeyError):
+        notebook = json.loads(path.read_bytes()) if path else {}
+        whole = [{"cell_type": "raw", "source": "", "metadata": {}} | cell for cell in notebook["cells"]]
+        return {"metadata": {}} | notebook | {"cells": whole}
     return {"cells": [], "metadata": {}}
 
 

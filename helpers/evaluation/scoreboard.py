@@ -82,7 +82,7 @@ def model_named(text: str, names: Collection[str]) -> str:
     )
     if len(matches) == 1:
         return matches[0]
-    trouble = "fits several models." if matches else "names no model on the scoreboard. Has its notebook been run?"
+    trouble = "fits several models." if matches else "names no model on the scoreboard. Was it run, or left out?"
     raise ValueError("\n    ".join([f"baseline = {text!r} {trouble} Choose from:", *(matches or names)]))
 
 

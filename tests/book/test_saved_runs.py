@@ -134,6 +134,8 @@ def test_a_new_project_is_on_the_scoreboard_as_it_is_edited_and_renamed(lab, mon
     path = path.rename(path.with_name("20_renamed.ipynb"))
     edits = ("[1, 3, 10, 30]", "[5]"), ('{"mine": tuned}', '{"Better": tuned, "$x_$": MyModel(99)}')
     again = [source.replace(*edits[0]).replace(*edits[1]) for source in code]
+    for n, broken in enumerate(["7", "{", '{"cells": [{"cell_type": "code"}]}']):
+        (lab.folder / f"3{n}_broken{n}.ipynb").write_text(broken)
     lab.run(code + again, file=path.name)
     _, prose, models = lab.scoreboard()
     assert models == {"mine", "Better (penalties = [5])", "$x_$ (penalties = [5])"}

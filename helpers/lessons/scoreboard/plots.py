@@ -28,12 +28,22 @@ def calibration(y: NDArray, predictions: pd.DataFrame) -> Figure:
     return figure
 
 
-def gains(table: pd.DataFrame, title: str, xlabel: str) -> Figure:
+def gains(table: pd.DataFrame, title: str) -> Figure:
     """A panel for each column of `table` that has an interval beside it."""
     names = [name for name in table if f"{name} low" in table]
     table = table.rename(index=lambda row: in_plot(row, 50))
     figure, axes = panels(title, len(names), height=1.4 + 0.3 * len(table), sharey=True, squeeze=False)
     for ax, name in zip(axes.flat, names, strict=True):
-        draw_intervals(ax, table[[name, f"{name} low", f"{name} high"]], xlabel, zero=True)
+        draw_intervals(ax, table[[name, f"{name} low", f"{name} high"]], "", zero=True)
         ax.set_title(name.capitalize())
+    return figure
+
+
+def against(baseline: str, table: pd.DataFrame) -> Figure:
+    """`gains`, on a scale that has room for the weakest model and still shows the small intervals."""
+    figure = gains(table, f"Paired against {in_plot(baseline)}: further right is better")
+    for ax in figure.axes:
+        ax.set_xscale("symlog", linthresh=0.01)
+        ax.xaxis.set_major_formatter("{x:g}")
+    figure.supxlabel("Gain in log-loss (a log scale beyond ±0.01)", size=10)
     return figure
