@@ -31,6 +31,3 @@ class MeanBaseline(ResponseModel):
 def penalised_rasch(C: float = 1.0) -> Pipeline:
     """Logistic regression on one-hot students and questions: the Rasch model, with a penalty of ‖weights‖²/2C."""
     return make_pipeline(OneHotEncoder(handle_unknown="ignore"), LogisticRegression(C=C, tol=1e-7, max_iter=2000))
-
-
-#

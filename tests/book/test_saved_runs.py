@@ -154,7 +154,9 @@ def test_a_helper_edited_under_a_running_kernel_is_named_and_nothing_is_called_c
     notebook = nbformat.v4.new_notebook(
         cells=list(map(nbformat.v4.new_code_cell, [opening, check, edit, opening, check]))
     )
-    NotebookClient(notebook, kernel_name="python3").execute(cwd=tmp_path)
+    NotebookClient(notebook, kernel_name="python3").execute(
+        cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path)}
+    )
     said = [" ".join(output.data["text/markdown"] for output in cell.outputs) for cell in notebook.cells]
     assert said[:2] == ["", "**✓ Checked.** Fine."] and "Checked" not in said[4]
     assert all("Restart the kernel" in text and "helpers/models/require.py" in text for text in said[2:])

@@ -64,7 +64,7 @@ def test_the_page_command_by_command(copy, workbook, eedi):
     assert all((copy / file).is_file() for file in re.findall(r"`((?:build|figures|notebooks)/\S+)`", PAGE))
 
     standings = pd.read_csv("figures/scoreboard/standings.csv", index_col="model")
-    for place, baseline in (("figures", "Penalised Rasch"), ("build/figures", "IRT 2PL")):
+    for place, baseline in (("figures", "Mean of all"), ("build/figures", "Mean of question")):
         row = pd.read_csv(f"{place}/scoreboard/gains.csv", index_col="model").loc["mine"]
         behind = standings.loc[baseline, "test log-loss"] - standings.loc["mine", "test log-loss"]
         assert row["baseline"] == baseline
