@@ -73,6 +73,13 @@ def _init(args: argparse.Namespace) -> int:
     return 0
 
 
+def _new(args: argparse.Namespace) -> int:
+    from helpers.course.new import new_project
+
+    print(new_project(args.name))
+    return 0
+
+
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(
         prog="workbook", description="Machine learning, derived, built, checked and compared."
@@ -108,6 +115,10 @@ def parser() -> argparse.ArgumentParser:
     init.set_defaults(action=_init)
 
     add_marking_arguments(commands.add_parser("mark", help="mark the notebooks that a class has handed in"))
+
+    new = commands.add_parser("new", help="start a project: a notebook with a model, its checks and a write-up")
+    new.add_argument("name", metavar="NAME", help="of the notebook, and of its model on the scoreboard")
+    new.set_defaults(action=_new)
 
     html = commands.add_parser("html", help="build the HTML book without executing anything")
     html.add_argument("--out", type=Path, metavar="DIR", help="the folder of an earlier run")

@@ -41,7 +41,8 @@ def test_a_quiz_export(workbook, tmp_path):
     marks.index = pd.Index(["<b>x</b>", "=1+1", "$x_$", *(f"Student {n}" for n in range(37))], name="Name")
     marks.columns = [f"Q{n}: $x_$ <b>x</b>" for n in range(12)]
     marks.to_csv(tmp_path / "quiz.csv", sep=";")
-    run(workbook, tmp_path, ["start", "knn", "irt", "autoencoder", "gp", "scoreboard"], "--data", "quiz.csv")
+    names = ["start", "knn", "irt", "autoencoder", "gp", "worked_project", "scoreboard"]
+    run(workbook, tmp_path, names, "--data", "quiz.csv")
 
 
 def test_a_table(workbook, tmp_path):

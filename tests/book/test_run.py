@@ -123,7 +123,7 @@ def test_init_can_leave_out_solutions_and_never_overwrites(tmp_path, capsys):
     assert main(["init", str(tmp_path / "all")]) == main(["init", str(tmp_path / "handout"), "--no-solutions"]) == 0
     for folder, expected in (("all", True), ("handout", False)):
         copies = notebooks.find(tmp_path / folder)
-        assert len(copies) == 10
+        assert len(copies) == 11
         assert any("<summary>Solution" in path.read_text("utf-8") for path in copies.values()) == expected
     before = contents(tmp_path)
     assert main(["init", str(tmp_path / "handout")]) == 1 and "already exists" in capsys.readouterr().err
