@@ -37,7 +37,7 @@ def _sign(character: str) -> str:
     """The LaTeX for one character, or nothing if the font lacks it."""
     if character in _SIGNS:
         return _SIGNS[character]
-    letter, *marks = unicodedata.normalize("NFD", character)
+    letter, *marks = list(unicodedata.normalize("NFD", character))
     if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
         base = r"\i" if letter == "i" and unicodedata.combining(marks[0]) == 230 else letter  # 230: above
         return rf"\{_ACCENTS[marks[0]]}{{{base}}}"

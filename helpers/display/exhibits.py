@@ -5,6 +5,7 @@ import json
 import warnings
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -82,7 +83,7 @@ def as_pdf(figure: Figure) -> bytes:
     for image in (image for ax in figure.axes for image in ax.images if image.get_interpolation() == "none"):
         image.set_interpolation("nearest")  # at the page's resolution, however many pixels it has
     pdf, layout = io.BytesIO(), figure.get_layout_engine()
-    unmanaged = {"figure.constrained_layout.use": False, "figure.autolayout": False}
+    unmanaged: Any = {"figure.constrained_layout.use": False, "figure.autolayout": False}
     with plt.rc_context(unmanaged), warnings.catch_warnings(action="ignore"):  # the first drawing gave them
         figure.set_layout_engine(None)
         try:

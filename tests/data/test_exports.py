@@ -1,4 +1,4 @@
-"""A class with partial credit and responses is written as each program writes it, and must come back point for point."""
+"""A class with partial credit and responses, as each program writes it, must come back point for point."""
 
 import re
 

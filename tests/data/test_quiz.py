@@ -340,7 +340,11 @@ BY_TOPIC = [["student", *TOPICS], *wide()[1:]]
         (RENAMED, "--student, --question and --correct", COLUMNS),
         (with_column(RENAMED, "hint", [0] * (len(RENAMED) - 1)), "--student, --question and --correct", COLUMNS),
         ([["student", "question", "answer"], *([s, q, "AB"[y]] for s, q, y in long()[1:])], "--key", {"key": "B"}),
-        ([["student", "question", "answer"], *([s, q, bool(y)] for s, q, y in long()[1:])], "marks", {"correct": "answer"}),
+        (
+            [["student", "question", "answer"], *([s, q, bool(y)] for s, q, y in long()[1:])],
+            "marks",
+            {"correct": "answer"},
+        ),
     ],
 )
 def test_a_refusal_names_an_option_that_then_works(read, rows, message, advice):

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from helpers.data.advice import option, quoted
@@ -20,7 +19,8 @@ def read_key(page: Page) -> list[str] | dict[str, str] | None:
     """`ABCA`, `A,B,C|D,A`, or a file. None where there is none, or it names a row or a column of the page."""
     key = page.given.key.strip()
     if not key or (len(key) > 1 and (page.headed([key]) or page.named([key]).any())):
-        return page.assign(page.headed([key]), "key")
+        page.assign(page.headed([key]), "key")
+        return None
     if Path(key).suffix.lower() not in (".csv", ".tsv", ".txt", ".xlsx"):
         return [part.strip() for part in (key.split(",") if "," in key else key.split() if " " in key else key)]
     grid = read_cells(key, headed=False).rows
@@ -42,7 +42,7 @@ def _keys_for(items: pd.DataFrame, key: list[str] | dict[str, str], in_order: bo
         return list(map(str, found.values()))
     if len(key) not in (1, len(items)):
         raise ValueError(
-            f"the key has {counted(len(key), 'answer')} for {counted(len(items), 'question')}: {quoted(items.index, 20)}. "
+            f"the key has {counted(len(key), 'answer')} for {len(items):,} questions: {quoted(items.index, 20)}. "
             f"Correct the key, or choose the columns with {option('ignore')} and {option('include')}."
         )
     if len(key) == 1 or in_order:

@@ -53,7 +53,7 @@ def unfold(page: Page, fields: Fields) -> pd.DataFrame:
     slots = len(fields["question"])
     row, slot = np.indices((len(page.rows), slots), dtype=np.int32).reshape(2, -1)
     table = {
-        name: categories(at)[slot] if isinstance(at[0], str) else categories(page.rows[:, list(at)].ravel())
+        name: categories(at)[slot] if isinstance(at[0], str) else categories(page.rows[:, np.array(at)].ravel())
         for name, at in (dict.fromkeys(FIELDS, [""] * slots) | fields).items()
     }
     table |= {name: retext(pd.Series(table[name]), page.unless_missing) for name in ("mark", "response")}

@@ -53,20 +53,18 @@ class Page:
     def headed(self, names: Sequence[str]) -> list[int]:
         """The columns that the user means by these names."""
         wanted = {name.strip().casefold() for name in names}
-        titles = (
-            (heading, words.title_and_worth(heading)[0] or f"column {j + 1}") for j, heading in enumerate(self.header)
-        )
-        return [j for j, both in enumerate(titles) if wanted & {*map(str.casefold, both)} - {""}] if wanted else []
+        titles = (heading.casefold() or f"column {j + 1}" for j, heading in enumerate(self.header) if names)
+        return [j for j, title in enumerate(titles) if wanted & {title, words.title_and_worth(title)[0]}]
 
     def named(self, names: Sequence[str]) -> np.ndarray:
         """The rows that the user means by those of these names that head no column."""
         wanted = {name.strip().casefold() for name in names if not self.headed([name])} - {""}
-        return self.test([0, 1][: len(self.header) * bool(wanted)], lambda text: text.casefold() in wanted).any(axis=1)
+        return self.count([0, 1][: len(self.header) * bool(wanted)], lambda text: text.casefold() in wanted) > 0
 
     def labelled(self, is_label: Callable[[str], object]) -> np.ndarray:
         """Rows that have a label where a name would be, and no name beside it."""
         names = self.having(*words.IDENTITY)
-        found = self.test(sorted({0, *names}), lambda text: not text.isdigit() and is_label(text)).any(axis=1)
+        found = self.count(sorted({0, *names}), lambda text: not text.isdigit() and is_label(text)) > 0
         for i in np.flatnonzero(found):
             found[i] = all(is_label(t) or not_given(t) or not any(map(str.isalpha, t)) for t in self.rows[i, names])
         return found & ~self.named(self.given.include)
@@ -94,9 +92,9 @@ class Page:
     def mostly(self, j: int, pattern: str) -> bool:
         return mostly(self.sample(j), re.compile(pattern).search)
 
-    def test(self, columns: list[int], holds: Callable[[str], object]) -> np.ndarray:
-        """Where the cells of these columns pass a test."""
-        return per_value(lambda text: bool(holds(text)), self.rows[:, columns], bool)
+    def count(self, columns: list[int], holds: Callable[[str], object]) -> np.ndarray:
+        """For each row, how many of its cells in these columns pass a test."""
+        return per_value(lambda text: bool(holds(text)), self.rows[:, columns], bool).sum(axis=1)
 
     def unless_missing(self, text: str) -> str:
         return "" if self.given.missing and canonical(text) in map(canonical, self.given.missing) else text
@@ -121,8 +119,7 @@ class Page:
     def set_aside(self, which: np.ndarray, why: str, advice: str = "") -> None:
         """Drop rows, and note how many and why."""
         self.note_aside(which, "row", why, advice)
+        if why is self.SUMMARY:
+            self.summaries.update(zip(self.numbers[which], self.rows[which], strict=True))
         if which.any():
-            self.summaries |= (
-                dict(zip(self.numbers[which], self.rows[which], strict=True)) if why is self.SUMMARY else {}
-            )
             self.rows, self.numbers = self.rows[~which], self.numbers[~which]

@@ -36,7 +36,7 @@ def _maximum(page: Page) -> float:
 
 
 def _full_marks(table: pd.DataFrame, unstated: np.ndarray, page: Page, layout: Layout) -> np.ndarray:
-    """Where the file does not say, the highest mark. What that leaves of the maximum may belong to just one question."""
+    """Where the file does not say, the highest mark. What that leaves of the maximum may fit just one question."""
     question, stated, top = table["question"].cat.codes, highest(table, table["out_of"]), highest(table, unstated)
     in_doubt = (stated == 0) & ((top == 0) | (highest(table, np.where(unstated < top[question], unstated, 0)) > 0))
     top = np.where(stated > 0, stated, np.where((top > 0) & (top.max() != 1 or not layout.plain), top, 1))
@@ -44,9 +44,10 @@ def _full_marks(table: pd.DataFrame, unstated: np.ndarray, page: Page, layout: L
         top[in_doubt] += short
     elif not np.isnan(unstated).all() and not abs(short) < 0.1 and (short > 0 or (top != 1).any()):
         worths = ", ".join(f"{full:g} for {counted(n, 'question')}" for full, n in Counter(top.tolist()).most_common(5))
+        rest = f" That is {short:g} short of its maximum." if short > 0 else ""
         page.notes.append(
-            f"The file does not say what each question is worth, so the highest mark earned was taken as full marks: "
-            f"{worths} ({option('full_marks')} sets them).{f' That is {short:g} short of its maximum.' * bool(short > 0)}"
+            "The file does not say what each question is worth, so the highest mark earned was taken as full marks: "
+            f"{worths} ({option('full_marks')} sets them).{rest}"
         )
     return np.where(table["out_of"].isna(), top[question], table["out_of"])
 
@@ -66,7 +67,7 @@ def _require_points(table: pd.DataFrame, points: np.ndarray, page: Page) -> None
     if (odd := (at_top & (slip | code)[question]) | (points < -max(top.max(), 1))).any():
         text = f"{points[k := int(np.argmax(odd))]:g}"
         raise ValueError(
-            f"{cell(table, page, k, shown(text))}, which is unlike its other marks. If that is a slip or means unanswered, "
+            f"{cell(table, page, k, shown(text))}, which is unlike its other marks. If that means unanswered, "
             f"give {option('missing', shown(text))}. If it is a mark, give {option('full_marks')}. "
             f"If the column is no question, give it to {option('ignore')}."
         )

@@ -21,15 +21,13 @@ class Limits:
 
     def require(self, **counts: int) -> None:
         for what, count in counts.items():
-            if count > getattr(self, what):
-                raise ValueError(
-                    f"it has {count:,} {what}, and the limit is {getattr(self, what):,}. Split it into parts."
-                )
+            if count > (limit := getattr(self, what)):
+                raise ValueError(f"it has {count:,} {what}, and the limit is {limit:,}. Split it into parts.")
 
-    def require_rows(self, rows: int, of: str) -> None:
-        """The same test before any work is done, with room for rows that will be set aside."""
-        if rows > 1.1 * getattr(self, of) + 100:
-            raise ValueError(f"it has {rows:,} rows, and the limit is {getattr(self, of):,} {of}. Split it into parts.")
+    def require_room(self, count: int, lines: str, of: str, each: float = 1.1) -> None:
+        """The same test of rows or columns, before any work is done, with room for some that will be set aside."""
+        if count > each * (limit := getattr(self, of)) + 100:
+            raise ValueError(f"it has {count:,} {lines}, and the limit is {limit:,} {of}. Split it into parts.")
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,7 @@ def read_quiz(
             quiz = _read(path.name, page, limits)
             quiz = rescored(quiz, _listed(rekey), _listed(drop)) if _listed(rekey) + _listed(drop) else quiz
         except ValueError as error:
-            hint = f" (Without {option('anonymous', 'true')}, this message quotes the file.)" * anonymous
+            hint = f" (Without {option('anonymous')}, this message quotes the file.)" * anonymous
             raise ValueError(f"{shown(path.name, 'The file')}: {error}{hint}") from None
     return anonymised(quiz, set(page.rows[:, page.having(*words.IDENTITY)].ravel())) if anonymous else quiz
 
@@ -81,8 +81,7 @@ def _listed(value: object) -> list[str]:
 def _page(path: Path, given: Given, sheet: str, encoding: str, limits: Limits) -> Page:
     def columns_to_hold(top: Cells) -> Sequence[int]:
         """Eedi's and ASSISTments' files are very long, and their other columns would fill the memory."""
-        if len(top.header) > 6 * limits.questions + 100:
-            raise ValueError(f"it has {len(top.header):,} columns, and the limit is {limits.questions:,} questions.")
+        limits.require_room(len(top.header), "columns", "questions", each=6)
         page = Page(top, given)
         known = EEDI.find(page) or ASSISTMENTS.find(page)
         return [j for j, role in enumerate(page.roles) if not known or role not in ("", "other")]
@@ -109,7 +108,7 @@ def _layout(page: Page) -> tuple[Layout, Fields]:
     page.set_aside((page.rows[:, :3] == page.header[:3]).all(axis=1), "repeating the header")
     page.set_aside(page.named(given.ignore), "as asked")
     summary = page.labelled(lambda text: words.SUMMARY_ROW.fullmatch(words.plain(text)))
-    summary[:-4] &= ~page.labelled(("Sum", "Mean").__contains__)[:-4] if summary.any() else False  # these are names too
+    summary[:-4] &= ~np.isin(page.rows[:-4, :2], ["Sum", "Mean"]).any(axis=1)  # among the students, these are names
     page.set_aside(summary, page.SUMMARY)
 
     page.key = read_key(page)
@@ -119,14 +118,14 @@ def _layout(page: Page) -> tuple[Layout, Fields]:
     if layout.long:
         page.set_aside((page.rows != "").sum(axis=1) == 1, "with only one cell filled")
     else:  # an export's average has its label, and none of a student's details
-        details = (~page.test(page.having(*{*page.roles} - {"used", "total"}), not_given)).sum(axis=1)
+        details = page.count(page.having(*{*page.roles} - {"used", "total"}), lambda text: not not_given(text))
         page.set_aside((details <= 1) & (np.median(details) >= 4) & (not layout.plain), page.SUMMARY)
     return layout, fields
 
 
 def _read(name: str, page: Page, limits: Limits) -> Quiz:
     layout, fields = _layout(page)
-    limits.require_rows(len(page.rows), "answers" if layout.long else "students")
+    limits.require_room(len(page.rows), "rows", "answers" if layout.long else "students")
     student, labels = identify(page, layout)
     table = layout.tidy(unfold(page, fields), page)
     table = table.assign(student=categories(labels)[student[table["row"]]])
@@ -135,6 +134,6 @@ def _read(name: str, page: Page, limits: Limits) -> Quiz:
     items = questions_of(table)
     table = proved(in_points(table, items, page, layout), page, layout, fields)
     if unread := page.having("", "ignored", *["other"] * (layout is MARK_BOOK)):
-        hint = f" ({option('include')} makes one a question)" * (layout is MARK_BOOK)
+        hint = f" ({option('include')} makes one a question)" if layout is MARK_BOOK else ""
         page.notes.append(f"Columns not used: {page.name(unread)}{hint}.")
     return tallied(name, first_attempts(table, page, layout), items, page, layout, limits)

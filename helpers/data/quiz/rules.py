@@ -31,22 +31,17 @@ def in_points(table: pd.DataFrame, items: pd.DataFrame, page: Page, layout: Layo
         table = marked_by_key(table, items, page, layout)
     elif page.key is not None:
         raise ValueError(f"it holds its own marks, so leave out {option('key')}. {option('rekey')} corrects a key.")
-    value, stated, kind = each(table["mark"], as_mark, float).T
+    value, out_of, kind = each(table["mark"], as_mark, float).T
     if (kind == NO_MARK).any():
         text = table["mark"].iloc[k := int(np.argmax(kind == NO_MARK))]
-        raise ValueError(
-            f"{cell(table, page, k, quoted([text]))}, which is not a mark. If it means unanswered, give "
-            f"{option('missing', shown(text))}. If the cells hold answers, give the right ones with {option('key')}."
-        )
+        advice = f"If it means unanswered, give {option('missing', shown(text))}."
+        advice += f" If the cells hold answers, give the right ones with {option('key')}." if layout.plain else ""
+        raise ValueError(f"{cell(table, page, k, quoted([text]))}, which is not a mark. {advice}")
     given = [as_mark(part)[0] for part in page.given.full_marks.split(",")]
     if page.given.full_marks and (len(given) not in (1, len(items)) or not all(full >= 0 for full in given)):
         raise ValueError(f"{option('full_marks')} needs one number, or one for each of the {len(items)} questions.")
-    out_of = stated
-    for otherwise in (
-        amounts(table["out_of"]),
-        np.resize(given, len(items))[question],
-        np.where(kind == SHARE, 1, np.nan),
-    ):
+    asked_for, of_a_share = np.resize(given, len(items))[question], np.where(kind == SHARE, 1, np.nan)
+    for otherwise in (amounts(table["out_of"]), asked_for, of_a_share):
         out_of = np.where(np.isnan(out_of), otherwise, out_of)
     points = np.where(kind == SHARE, value * out_of, value)
     out_of[(out_of == 0) & (highest(table, points) > 0)[question]] = np.nan  # a bonus question
@@ -55,9 +50,7 @@ def in_points(table: pd.DataFrame, items: pd.DataFrame, page: Page, layout: Layo
         skipped, waiting = _zeros_that_are_not_wrong(table, points, page)
         points[skipped], excused = np.nan, excused | waiting
     if count := np.count_nonzero(excused & (out_of != 0)):
-        page.notes.append(
-            f"Not shown, excused or not yet marked, and so never counted as wrong: {counted(count, 'cell')}."
-        )
+        page.notes.append(f"Not shown, excused or not yet marked, and so never wrong: {counted(count, 'cell')}.")
     return table.assign(points=np.where(excused, np.nan, points), out_of=out_of, excused=excused)
 
 
@@ -69,8 +62,6 @@ def _zeros_that_are_not_wrong(table: pd.DataFrame, points: np.ndarray, page: Pag
     novel = given & ~table.duplicated(["question", "response"]).to_numpy()
     earned, written, prose, novel = (np.bincount(question, cells) for cells in (points > 0, given, prose, novel))
     if (pictures := (earned > 0) & (written == 0)).any():
-        page.notes.append(
-            f"With no answer text, as with picture options, no points means wrong: {quoted(labels[pictures])}."
-        )
+        page.notes.append(f"With no text, as with picture options, no points means wrong: {quoted(labels[pictures])}.")
     essay = (earned == 0) & (2 * prose > written) & (novel > np.minimum(5, written / 2))
     return ~given & (points <= 0) & ~pictures[question], essay[question] | (given & np.isnan(points))

@@ -47,7 +47,7 @@ def _name_and_id(page: Page, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
             ids.remove(j)  # a class's code or the teacher's address, or it numbers the rows
     code = _filled(page, ids)
     if ids and (name == "").any() and (name != "").any():  # a name may be written just once
-        known = pd.Series(np.where(name == "", None, name)).groupby(code).transform("first").fillna("")
+        known = pd.Series(name).mask(name == "").groupby(code).transform("first").fillna("")
         name = np.where((name == "") & (code != ""), known, name)
     return name, code
 

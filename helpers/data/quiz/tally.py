@@ -7,7 +7,7 @@ from helpers.data.advice import option, quoted
 from helpers.data.quiz import words
 from helpers.data.quiz.key import accepted
 from helpers.data.quiz.layout import Layout, categories, retext
-from helpers.data.quiz.page import Page, mostly
+from helpers.data.quiz.page import Page
 from helpers.data.quiz.quiz import Limits, Quiz, counted
 from helpers.data.quiz.values import ROUNDING, canonical, not_given
 
@@ -17,93 +17,71 @@ def questions_of(table: pd.DataFrame) -> pd.DataFrame:
     labels = list(table["question"].cat.categories)
     facts = table[["question", "number", "version"]].assign(key=retext(table["key"], canonical)).drop_duplicates()
     facts = facts.astype(object).replace({"": None, "-": None}).groupby("question")
-    kinds, numbers = facts.nunique().loc[labels], list(facts["number"].first().loc[labels].fillna(""))
-    pairs = words.series(labels)
-    from_labels = [pair[1] if pair else "" for pair in pairs] if mostly(pairs, bool) else []
-    with_series = [
-        label if pair and len(label) <= 8 else "" for label, pair in zip(labels, pairs, strict=True)
-    ]  # A1, B1
-    candidates = [numbers] * bool(kinds["number"].max() == 1) + [from_labels, with_series] * (not any(numbers))
-    number = next((found for found in candidates if found and pd.Index(filter(None, found)).is_unique), "")
+    kinds, number = facts.nunique().loc[labels], facts["number"].first().loc[labels]
+    if number.isna().all():
+        number = words.numbers_in(labels)
+    elif kinds["number"].max() > 1 or not number.is_unique:  # these were positions, in a random order
+        number = ""
     mixed = (kinds["version"] > 1) | (kinds["key"] > 1)
-    return pd.DataFrame({"number": number, "place": np.arange(1, len(labels) + 1), "mixed": mixed}, index=labels)
+    return pd.DataFrame({"number": number, "place": range(1, len(labels) + 1), "mixed": mixed}, labels).fillna("")
 
 
-def _with_skipped_as_wrong(table: pd.DataFrame, marks: pd.DataFrame, layout: Layout, limits: Limits) -> pd.DataFrame:
-    """An export lists all that a student was shown. In a plain table of answers, a missing row is a skip too."""
-    pair = ["student", "question"]
-    limits.require(answers=marks["student"].nunique() * marks["question"].nunique())
-    every = pd.MultiIndex.from_product([marks[who].unique() for who in pair], names=pair).to_frame(index=False)
-    table = every.merge(table, how="left" if layout.plain else "inner")
-    blank = table[table["points"].isna() & table["excused"].ne(True)]
-    usual = marks.groupby("question", observed=False)["out_of"].max().to_numpy()[blank["question"].cat.codes]
-    blank = blank[pair].assign(points=0.0, out_of=np.where(blank["out_of"] > 0, blank["out_of"], usual), response="")
-    return pd.concat([marks, blank.assign(skipped=True)], ignore_index=True)
+def _skipped(table: pd.DataFrame, marks: pd.DataFrame, layout: Layout) -> pd.DataFrame:
+    """As wrong answers. An export lists all that a student was shown; in a plain table, a missing row is a skip too."""
+    every = pd.MultiIndex.from_product([marks["student"].drop_duplicates(), marks["question"].drop_duplicates()])
+    blank = every.to_frame(index=False).merge(table, how="left" if layout.plain else "inner")
+    blank = blank.assign(out_of=blank["out_of"].fillna(blank.groupby("question")["out_of"].transform("max")))
+    return blank[blank["points"].isna() & blank["excused"].ne(True)].assign(points=0.0, response="", skipped=True)
 
 
 def _one_spelling(marks: pd.DataFrame) -> pd.Categorical:
     """The commonest spelling of each answer, except in a question where the spelling made a difference to the mark."""
     groups = marks.groupby(["question", "response"], sort=False)
-    pairs = groups["share"].agg(["size", "max"]).reset_index().astype({"response": object})
-    pairs["response"] = pairs["response"].mask(pairs["response"].map(not_given) & (pairs["max"] == 0), "")
-    spelt = pairs["response"].map(canonical)
-    matters = pairs.groupby(["question", spelt])["max"].transform("nunique").groupby(pairs["question"]).transform("max")
-    alike = pairs.assign(spelt=spelt.mask(matters > 1, pairs["response"])).sort_values(
-        "size", ascending=False, kind="stable"
-    )
-    return categories(alike.groupby(["question", "spelt"])["response"].transform("first").sort_index())[
-        groups.ngroup().to_numpy()
-    ]
-
-
-def _keys(marks: pd.DataFrame, table: pd.DataFrame) -> dict[str, tuple[str, ...]]:
-    """For each question, the responses that earned full marks, or else that the key names."""
-    named = {
-        label: tuple(accepted(key)) for label, key in table[["question", "key"]].drop_duplicates().to_numpy() if key
-    }
-    earned = marks.loc[(marks["share"] == 1) & (marks["response"] != ""), ["question", "response"]].drop_duplicates()
-    return named | earned.astype(object).groupby("question")["response"].agg(tuple).to_dict()
+    pairs = groups["share"].agg(["size", "max"]).reset_index().sort_values("size", ascending=False, kind="stable")
+    text = pairs["response"].astype(object)
+    text = text.mask(text.map(not_given) & (pairs["max"] == 0), "")
+    question, same = pairs["question"], text.map(canonical)
+    matters = pairs.groupby([question, same])["max"].transform("nunique").groupby(question).transform("max") > 1
+    commonest = text.groupby([question, same.mask(matters, text)]).transform("first")
+    return categories(commonest.sort_index())[groups.ngroup().to_numpy()]
 
 
 def tallied(name: str, table: pd.DataFrame, items: pd.DataFrame, page: Page, layout: Layout, limits: Limits) -> Quiz:
-    marks = table.loc[table["points"].notna(), ["student", "question", "points", "out_of", "response"]].assign(
-        skipped=False
-    )
-    if marks.empty:
+    """A question's key is the responses that earned full marks, or else those that the file names."""
+    columns = ["student", "question", "points", "out_of", "response", "skipped"]
+    if (marks := table.assign(skipped=False).loc[table["points"].notna(), columns]).empty:
         raise ValueError("it holds no marked answers.")
-    limits.require(answers=len(marks))
-    if page.given.skipped == "wrong":
-        marks = _with_skipped_as_wrong(table, marks, layout, limits)
+    possible, as_exam = marks["student"].nunique() * marks["question"].nunique(), page.given.skipped == "wrong"
+    limits.require(answers=possible if as_exam else len(marks))
+    marks = pd.concat([marks, _skipped(table, marks, layout)[columns]], ignore_index=True) if as_exam else marks
     full = (marks["points"] > 0) & (marks["points"] >= marks["out_of"] - ROUNDING)
-    marks["share"] = (marks["points"] / marks["out_of"]).clip(0, 1).mask(full, 1.0)
-    marks["response"] = _one_spelling(marks)
-    keys, out_of = _keys(marks, table), marks.groupby("question", observed=False)["out_of"].max().to_numpy()
-    items = items.assign(out_of=out_of, key=[keys.get(label, ()) for label in items.index])
-    quiz = Quiz.of(name, layout.name, marks, items, page.notes)
-
-    possible, wrong = len(quiz.skipped) * len(quiz.items), option("skipped", "wrong")
     if layout.plain and not page.given.skipped and full.all() and len(marks) < 0.85 * possible:
         raise ValueError(
-            f"it marks no answer as wrong, and leaves many blank. If a blank is a wrong answer, give {wrong}; "
-            f"if not, {option('skipped', 'unanswered')}."
+            "it marks no answer as wrong, and leaves many blank. If a blank is a wrong answer, give "
+            f"{option('skipped', 'wrong')}; if not, {option('skipped', 'unanswered')}."
         )
-    unasked, mixed = items.index.difference(quiz.items.index, sort=False), quiz.items.index[quiz.items["mixed"]]
-    missing = 0 if page.given.skipped == "wrong" else possible - len(marks)
-    for count, note in (
-        (len(quiz.absent), "Set aside, with no marked answer: {students}."),
-        (len(unasked), "Set aside, as worth no points or with no marked answer: {unasked}."),
-        (len(mixed), "Students were given different questions in one place, as with random questions: {mixed}."),
-        (marks["share"].between(0, 1, "neither").sum(), "{answers} earned partial credit, which counts for its share."),
-        ((marks["points"] < 0).sum(), "{answers} earned less than nothing."),
-        ((marks["points"] > marks["out_of"] + ROUNDING).sum(), "{answers} earned more than full marks."),
-        (marks["skipped"].sum(), "Skipped, and counted as wrong as in an exam: {answers}."),
-        (
-            missing,
-            "Missing, of {possible:,}: {answers}. They are unanswered, not wrong ({wrong} scores as an exam does).",
-        ),
-    ):
-        counts = {"answers": counted(count, "answer"), "students": counted(count, "student"), "possible": possible}
-        quiz.notes.extend(
-            [note.format(**counts, unasked=quoted(unasked), mixed=quoted(mixed), wrong=wrong)] * bool(count)
-        )
+    marks["share"] = (marks["points"] / marks["out_of"]).clip(0, 1).mask(full, 1.0)
+    marks["response"] = _one_spelling(marks)
+    keys = {q: tuple(accepted(key)) for q, key in table[["question", "key"]].drop_duplicates().to_numpy() if key}
+    earned = marks.loc[full & (marks["response"] != ""), ["question", "response"]].drop_duplicates()
+    keys |= earned.astype(object).groupby("question")["response"].agg(tuple).to_dict()
+    out_of = marks.groupby("question", observed=False)["out_of"].max().to_numpy()
+    items = items.assign(out_of=out_of, key=[keys.get(label, ()) for label in items.index])
+    quiz = Quiz.of(name, layout.name, marks, items, page.notes)
+    quiz.notes.extend(_notes(quiz, items.index[np.isnan(out_of)], missing=0 if as_exam else possible - len(marks)))
     return quiz
+
+
+def _notes(quiz: Quiz, unmarked: pd.Index, missing: int) -> list[str]:
+    marks, mixed, exam = quiz.marks, quiz.items.index[quiz.items["mixed"]], option("skipped", "wrong")
+    notes = (
+        (len(quiz.absent), "student", "set aside, with no marked answer"),
+        (len(unmarked), "question", f"set aside, as worth no points or with no marked answer: {quoted(unmarked)}"),
+        (len(mixed), "question", f"differed from student to student, as with random questions: {quoted(mixed)}"),
+        (marks["share"].between(0, 1, "neither").sum(), "answer", "earned partial credit, which counts for its share"),
+        ((marks["points"] < 0).sum(), "answer", "earned less than nothing"),
+        ((marks["points"] > marks["out_of"] + ROUNDING).sum(), "answer", "earned more than full marks"),
+        (marks["skipped"].sum(), "skipped question", "counted as wrong, as in an exam"),
+        (missing, "missing answer", f"counted as unanswered, not as wrong ({exam} scores as an exam does)"),
+    )
+    return [f"{counted(count, thing)} {what}." for count, thing, what in notes if count]

@@ -56,7 +56,7 @@ ROLES = {
         f"(grand |sub ?)?(total|sum|average|avg|mean|overall|gesamt|summe|note){_OUT_OF}|%",
     ],
     "group": [
-        f"{_YOUR}(quiz ?)?(section|class|group|course|school|teacher|year|set|period|form)s?( ?(sis )?(id|name|group))?",
+        f"{_YOUR}(quiz ?)?(section|class|group|course|school|teacher|year|set|period|form)s?( ?(id|name|group))?",
         "klasse|classe|clase|grupo|groupe|turma",
     ],
     "other": [
@@ -103,6 +103,15 @@ def series(titles: Sequence[str]) -> list[tuple[str, str] | None]:
     ]
     members = Counter(pair[0] for pair in found if pair)
     return [pair if pair and (not pair[0] or members[pair[0]] > 1) else None for pair in found]
+
+
+def numbers_in(titles: Sequence[str]) -> list[str]:
+    """Each title's own number, where most have one. Beside `B1`, the number of `A1` is `A1`."""
+    pairs = series(titles)
+    numbers = [pair[1] for pair in pairs if pair]
+    if 2 * len(numbers) > len(titles) and len({*numbers}) == len(numbers):
+        return [pair[1] if pair else "" for pair in pairs]
+    return [title if pair and len(title) <= 8 else "" for title, pair in zip(titles, pairs, strict=True)]
 
 
 @lru_cache(maxsize=2**16)

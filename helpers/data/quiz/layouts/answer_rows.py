@@ -34,7 +34,7 @@ def _conventions(table: pd.DataFrame, page: Page) -> pd.DataFrame:
 
 
 def _assistments_conventions(table: pd.DataFrame, page: Page) -> pd.DataFrame:
-    step = page.test(page.having("original"), "0".__eq__).any(axis=1)
+    step = page.count(page.having("original"), "0".__eq__) > 0
     again = pd.DataFrame(page.rows[:, page.having("attempt", "student id")]).assign(of=table["question"]).duplicated()
     page.note_aside(step, "row", "for a scaffolding step")
     page.note_aside(again.to_numpy() & ~step, "row", "repeating an answer under another skill")

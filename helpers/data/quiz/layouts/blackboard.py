@@ -1,4 +1,4 @@
-"""Blackboard's results. Three columns name the student, and six, from `Question ID` to `Manual Score`, hold an answer."""
+"""Blackboard's results. Three columns name a student, and six hold an answer."""
 
 import re
 

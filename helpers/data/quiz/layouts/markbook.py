@@ -99,7 +99,7 @@ def _find(page: Page) -> Fields:
             f"students' answers, give the right ones with {option('key')}. {_or_a_row_for_each_answer()}"
         )
     if not keyed:
-        if page.test(columns, TICKS.__contains__).any():  # beside ticks, an x is a cross
+        if page.count(columns, TICKS.__contains__).any():  # beside ticks, an x is a cross
             page.rows[:, columns] = np.where(np.isin(page.rows[:, columns], ("x", "X")), "✗", page.rows[:, columns])
         full = take_unlabelled_rows(page, columns) | full
     labels, stated = zip(*(words.title_and_worth(page.header[j] or f"column {j + 1}") for j in columns), strict=True)
@@ -107,7 +107,8 @@ def _find(page: Page) -> Fields:
         "question": distinct(labels),
         "out_of": [full.get(j, n) for j, n in zip(columns, stated, strict=True)],
     }
-    return fields | ({"response": columns, "key": [key.get(j, "") for j in columns]} if keyed else {"mark": columns})
+    fields["response" if keyed else "mark"] = columns
+    return fields | {"key": [key.get(j, "") if keyed else "" for j in columns]}
 
 
 MARK_BOOK = Layout("wide table", _find, plain=True)

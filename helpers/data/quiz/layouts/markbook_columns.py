@@ -58,7 +58,7 @@ def _numeric_columns(page: Page, styles: dict[int, str]) -> list[int]:
     if asked := [j for j in answers if styles[j] == "question" or len(answers) > max(2, len(numeric))]:
         raise ValueError(
             f"{page.name(asked)} may hold answers, and the file does not say which is right. Give the key, as in "
-            f"{option('key', 'B,A,D')}, or the name of its row. Give a column that is no question to {option('ignore')}."
+            f"{option('key', 'B,A,D')}, or the name of its row. {option('ignore')} leaves a column out."
         )
     return numeric
 

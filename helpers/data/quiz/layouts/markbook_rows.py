@@ -78,7 +78,7 @@ def take_unlabelled_rows(page: Page, columns: list[int]) -> dict[int, str]:
     edge = ((place < _TOP) | (place >= len(place) - _FOOT)) & ~page.named(page.given.include)
     one_word = (kind[:, 0] == NO_MARK) & ((cells == cells[:, :1]) | (cells == "")).all(axis=1)
     in_words = edge & ((kind == NO_MARK).mean(axis=1) > 0.5) & np.isnan(value).all(axis=1) & (odd | ~one_word)
-    in_words |= edge & odd & (cells == "").all(axis=1) & page.test([0], _REMARK.search)[:, 0]
+    in_words |= edge & odd & (cells == "").all(axis=1) & (page.count([0], _REMARK.search) > 0)
     page.rows[np.ix_(one_word & ~in_words, columns)] = ""  # a student who was “ill” throughout
     summary = _summaries(page, value, edge, odd)
     highest = np.fmax.reduce(value[~summary], initial=0)

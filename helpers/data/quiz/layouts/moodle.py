@@ -46,8 +46,8 @@ def _responses(page: Page) -> Fields | None:
 
 def _conventions(table: pd.DataFrame, page: Page) -> pd.DataFrame:
     """An attempt that was never finished has no grade. A phrase, such as `Requires grading`, stands for no mark."""
-    unfinished = page.test(page.having("total"), "-".__eq__).any(axis=1)
-    unfinished |= page.test(page.having("status"), lambda text: words.plain(text) in _UNFINISHED).any(axis=1)
+    unfinished = page.count(page.having("total"), "-".__eq__) > 0
+    unfinished |= page.count(page.having("status"), lambda text: words.plain(text) in _UNFINISHED) > 0
     page.note_aside(unfinished, "attempt", "never finished")
     phrase = each(table["mark"], lambda text: as_mark(text)[2] == NO_MARK and re.fullmatch(r"[^\d#]{3,}", text), bool)
     if phrase.any():

@@ -21,7 +21,7 @@ def numbered_blocks(page: Page) -> tuple[list[str], dict[str, list[int]]]:
     found = defaultdict[str, dict[str, int]](dict)
     for j, match in page.matching(rf"(?i)(\D*)({words.NUMBER})(\D*)").items():
         found[f"{match[1]}#{match[3]}".casefold().replace(" ", "")][match[2]] = j
-    numbers = list(max(found.values(), key=len, default={}))
+    numbers = max(map(list, found.values()), key=len, default=[])
     whole = {stem: [at[n] for n in numbers] for stem, at in found.items() if at.keys() == set(numbers)}
     return numbers, whole if len(numbers) > 1 else {}
 
