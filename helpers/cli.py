@@ -29,7 +29,7 @@ def _run(args: argparse.Namespace) -> int:
 
     flags = {"quick": "true" if args.quick else "", "data": args.data, "target": args.target}
     settings = dict(args.set) | {key: value for key, value in flags.items() if value}
-    return run_notebooks(args.names, args.out, settings, args.jobs, args.cluster)
+    return run_notebooks(args.names, args.out, settings, report.reading_options(args), args.jobs, args.cluster)
 
 
 def _html(args: argparse.Namespace) -> int:
@@ -97,6 +97,7 @@ def parser() -> argparse.ArgumentParser:
     run.add_argument("--target", metavar="COLUMN", help="the column of your table to predict")
     run.add_argument("--jobs", type=_count, metavar="N", help="notebooks at a time; by default one a core, up to 4")
     run.add_argument("--cluster", default="", metavar="ADDRESS", help="a Dask scheduler for sweeps, seeds and folds")
+    report.add_reading_options(run)
     run.set_defaults(action=_run)
 
     teacher = commands.add_parser("report", help="turn a quiz export into a report for its teacher")

@@ -88,15 +88,25 @@ def parse_setting(key: str, text: str, default: Any) -> Any:
         raise ValueError(f"{key} cannot be {text!r}: it takes a value like {default!r}.") from None
 
 
-def assign(sources: dict[str, NotebookNode], settings: dict[str, str]) -> dict[str, dict[str, Any]]:
-    """For each notebook, the settings that differ from its defaults. A setting that none has is an error."""
+def assign(
+    sources: dict[str, NotebookNode], settings: dict[str, str], reading: dict[str, Any]
+) -> dict[str, dict[str, Any]]:
+    """For each notebook, the settings that differ from its defaults. A setting that none has is an error.
+
+    Each option on `reading` a file goes to the parameter of its name, or else into `options`.
+    """
     known = {name: cells.parameters(notebook) for name, notebook in sources.items()}
-    for key in settings:
-        if not any(key in values for values in known.values()):
+    for key in [*settings, *reading]:
+        if not any(key in values or (key in reading and "options" in values) for values in known.values()):
             choices = "\n".join(f"  {name}: {', '.join(values)}" for name, values in known.items())
             raise ValueError(f"Unknown parameter {key!r}. The parameters are:\n{choices}")
     changes = {}
     for name, values in known.items():
         given = {key: parse_setting(key, text, values[key]) for key, text in settings.items() if key in values}
+        for key, value in reading.items():
+            if key in values:
+                given[key] = ",".join(value) if isinstance(value, list) and isinstance(values[key], str) else value
+            elif "options" in values:
+                given["options"] = given.get("options", values["options"]) | {key: value}
         changes[name] = {key: value for key, value in given.items() if value != values[key]}
     return changes

@@ -10,6 +10,7 @@ from helpers.book import notebooks
 from helpers.book.outputs import Outputs
 from helpers.book.site import require_site_free
 from helpers.data import cells
+from helpers.data.quiz.key import KEY_FILES
 from helpers.display.catalogue import published
 from helpers.evaluation.runs import saved_runs
 
@@ -53,7 +54,7 @@ class Plan:
         require_site_free(outputs, {self.paths[name]: source for name, source in self.sources.items()})
 
 
-def plan(names: list[str], out: Path | None, settings: dict[str, str]) -> Plan:
+def plan(names: list[str], out: Path | None, settings: dict[str, str], reading: dict[str, Any]) -> Plan:
     outputs = Outputs.here(out)
     found = notebooks.find(outputs.root)
     if unknown := [name for name in names if name not in found]:
@@ -67,6 +68,8 @@ def plan(names: list[str], out: Path | None, settings: dict[str, str]) -> Plan:
         if any(data.is_relative_to(outputs.out / part) for part in ("figures", "build")):
             raise ValueError(f"{data.name} is in a folder that the run writes to. Move it, or choose another --out.")
         settings = settings | {"data": str(data)}
+    if (key := reading.get("key", "")).lower().endswith(KEY_FILES):  # a notebook runs in another folder
+        reading = reading | {"key": str(Path(key).resolve())}
     paths = {name: path for name, path in found.items() if name in names or not names}
     sources, refused = {}, {}
     for name, path in paths.items():
@@ -77,6 +80,6 @@ def plan(names: list[str], out: Path | None, settings: dict[str, str]) -> Plan:
             refused[name] = str(error)
     if not sources:
         raise ValueError("\n".join(refused.values()))
-    job = Plan(outputs, paths, sources, notebooks.assign(sources, settings), refused)
+    job = Plan(outputs, paths, sources, notebooks.assign(sources, settings, reading), refused)
     job.require_free()
     return job

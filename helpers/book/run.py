@@ -10,6 +10,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 import joblib
@@ -123,8 +124,15 @@ def execute_all(job: Plan, jobs: int, order: Order) -> list[str]:
     return failed
 
 
-def run_notebooks(names: list[str], out: Path | None, settings: dict[str, str], jobs: int | None, cluster: str) -> int:
-    job = plan(names, out, settings)
+def run_notebooks(
+    names: list[str],
+    out: Path | None,
+    settings: dict[str, str],
+    reading: dict[str, Any],
+    jobs: int | None,
+    cluster: str,
+) -> int:
+    job = plan(names, out, settings, reading)
     if cluster:
         from helpers.evaluation.cluster import connect
 
@@ -142,7 +150,7 @@ def run_notebooks(names: list[str], out: Path | None, settings: dict[str, str], 
     if any(job.is_outdated(name) for name in failed):
         print("This copy is from an earlier version. To move on: workbook init ../NEW --from .", file=sys.stderr)
     if failed and settings.get("data"):
-        print("To give a notebook a parameter, add --set NAME=VALUE or --target COLUMN.", file=sys.stderr)
+        print("Give a quiz's options as in --key B,A,D, and other parameters with --set NAME=VALUE.", file=sys.stderr)
     if failed:
         print(f"Failed: {', '.join(failed)}. Their last good figures are unchanged.", file=sys.stderr)
     return 1 if failed else 0

@@ -108,6 +108,8 @@ def load_answers(file: str = "", options: dict[str, Any] | None = None) -> Answe
     """The quiz export `file`, read with the `options` of `read_quiz`; else the Eedi answers, else their stand-in."""
     if file:
         return from_export(file, options or {})
+    if options:
+        raise ValueError("The options say how to read a quiz of your own. Name its file, with data or --data.")
     if (folder := eedi.locate()) is None:
         return stand_in()
     train, valid, test = (Split.of(eedi.read_split(folder / f"{s}_data.csv")) for s in ("train", "valid", "test"))

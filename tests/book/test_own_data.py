@@ -40,9 +40,10 @@ def test_a_quiz_export(workbook, tmp_path):
     marks = simulate_class(40, 12, answered=0.9).answers.pivot(index="student", columns="question", values="correct")
     marks.index = pd.Index(["<b>x</b>", "=1+1", "$x_$", *(f"Student {n}" for n in range(37))], name="Name")
     marks.columns = [f"Q{n}: $x_$ <b>x</b>" for n in range(12)]
-    marks.to_csv(tmp_path / "quiz.csv", sep=";")
+    marks.replace({1: "B", 0: "C"}).fillna(9).to_csv(tmp_path / "quiz.csv", sep=";")
+    (tmp_path / "key.csv").write_text("B\n" * 12)
     names = ["start", "knn", "irt", "autoencoder", "gp", "worked_project", "scoreboard"]
-    run(workbook, tmp_path, names, "--data", "quiz.csv")
+    run(workbook, tmp_path, names, "--data", "quiz.csv", "--key", "key.csv", "--missing", "9", "--drop", "3")
 
 
 def test_a_table(workbook, tmp_path):

@@ -1,7 +1,5 @@
 """The answer key: as the user gives it, and used to mark responses."""
 
-from pathlib import Path
-
 import pandas as pd
 
 from helpers.data.advice import option, quoted
@@ -12,6 +10,7 @@ from helpers.data.quiz.quiz import counted
 from helpers.data.quiz.values import canonical, not_given, teachers_note
 from helpers.data.sheet import read_cells
 
+KEY_FILES = (".csv", ".tsv", ".txt", ".xlsx")
 _OPTIONS, _CODES = {*"1234567abcdefghtv"}, {"0", "8", "9", "99", "999", "-1", "-9", "-99"}  # these often mean no answer
 
 
@@ -21,7 +20,7 @@ def read_key(page: Page) -> list[str] | dict[str, str] | None:
     if not key or (len(key) > 1 and (page.headed([key]) or page.named([key]).any())):
         page.assign(page.headed([key]), "key")
         return None
-    if Path(key).suffix.lower() not in (".csv", ".tsv", ".txt", ".xlsx"):
+    if not key.lower().endswith(KEY_FILES):
         return [part.strip() for part in (key.split(",") if "," in key else key.split() if " " in key else key)]
     grid = read_cells(key, headed=False).rows
     grid = grid.T if len(grid) == 1 or grid.shape[1] > 2 else grid
