@@ -13,7 +13,7 @@ Cell = Mapping[str, Any]
 SAVING = re.compile(r"^[^#\n]*(lesson\.(figure|table|record|save_predictions)|write_report)\(", re.MULTILINE)
 EXERCISE = re.compile(r"\bexercises\.\w+\.check\(")
 SUFFIXES = {"figure": ".png", "table": ".csv"}
-REPORT_FILES = ("report.html", "questions.csv", "students.csv")
+REPORT_FILES = ("report.html", "questions.csv", "students.csv", "options.csv")
 
 
 def source(cell: Cell) -> str:

@@ -24,6 +24,15 @@ class SimulatedClass:
     def y(self) -> NDArray[np.integer]:
         return self.answers["correct"].to_numpy()
 
+    def choices(self, options: int = 4, evenness: float = 100.0, seed: int = 0) -> NDArray[np.integer]:
+        """The option behind each answer, where 0 is the right one.
+
+        Each question's wrong options share the wrong answers by a Dirichlet draw: at `evenness` 1, one may take most.
+        """
+        rng, question = np.random.default_rng([seed, 1]), self.answers["question"].to_numpy()
+        ends = rng.dirichlet([evenness] * (options - 1), len(self.difficulty)).cumsum(axis=1)[question, :-1]
+        return (1 - self.y) * (1 + np.sum(rng.random((len(question), 1)) > ends, axis=1))
+
 
 def simulate_class(
     students: int,

@@ -1,54 +1,39 @@
-"""Which questions need a look, judged from the answers alone, with no model."""
+"""Which questions need a look."""
 
 import numpy as np
 import pandas as pd
 
+from helpers.evaluation.class_report_keys import rival_keys
+from helpers.evaluation.class_report_scores import (
+    FEWEST_ANSWERS,
+    MarkedAnswers,
+    by_halves,
+    correlations,
+    rest_scores,
+    stronger_side,
+)
+
 MISKEYED, EASY, HARD, FLAT, FEW = (
     "probably mis-keyed", "too easy", "too hard", "does not separate students", "too few answers",
 )  # fmt: skip
-FEWEST_ANSWERS = 10  # to say anything of a question
 EASY_SHARE, HARD_SHARE = 0.9, 0.2
-
-
-def rest_scores(student: np.ndarray, question: np.ndarray, y: np.ndarray, trusted: np.ndarray) -> np.ndarray:
-    """For each answer, how far above the class its student is on their other trusted questions.
-
-    With no question skipped, this is the student's total on the rest, shifted and scaled.
-    """
-    counts = trusted[question]
-    surplus = counts * (y - (np.bincount(question, y) / np.bincount(question))[question])
-    others = np.bincount(student, counts)[student] - counts
-    return (np.bincount(student, surplus)[student] - surplus) / np.where(others > 0, others, np.nan)
-
-
-def correlations(question: np.ndarray, y: np.ndarray, rest: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each question's correlation r with the rest, and the standard error of artanh r. NaN where undefined."""
-    usable = ~np.isnan(rest)
-    n = np.bincount(question, usable)
-
-    def mean(values: np.ndarray) -> np.ndarray:
-        return np.bincount(question, np.where(usable, values, 0)) / np.maximum(n, 1)
-
-    dy, drest = y - mean(y)[question], rest - mean(rest)[question]
-    spread = np.sqrt(mean(dy**2) * mean(drest**2))
-    r = mean(dy * drest) / np.where(spread > 1e-12, spread, np.nan)
-    return r, 1 / np.sqrt(np.where(n >= FEWEST_ANSWERS, n - 3, np.nan))
+KEY_ODDS = 25  # another option must be this many times as likely as the key to be the right answer
 
 
 def _shifted(r: np.ndarray, by: np.ndarray) -> np.ndarray:
     return np.tanh(np.arctanh(np.clip(r, -0.999, 0.999)) + by)
 
 
-def miskeyed(student: np.ndarray, question: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Which questions stronger students do worse on. Ids count from 0.
+def runs_backwards(marks: MarkedAnswers) -> np.ndarray:
+    """Which questions stronger students do worse on.
 
     r must be below −0.1, and below 0 by more than a standard error. Such a
     question blurs everyone's rest score, so the worst leave the rest and the
     others are judged again. The majority always stay: they set the direction.
     """
-    trusted = np.ones(question.max() + 1, dtype=bool)
+    trusted = np.ones(marks.question.max() + 1, dtype=bool)
     while trusted.sum() > max(2, len(trusted) / 2 + 1):
-        r, error = correlations(question, y, rest_scores(student, question, y, trusted))
+        r, error = correlations(marks, rest_scores(marks, trusted))
         ceiling = _shifted(r, error)
         suspects = np.flatnonzero(trusted & (r < -0.1) & (ceiling < 0))
         if not len(suspects):
@@ -58,33 +43,49 @@ def miskeyed(student: np.ndarray, question: np.ndarray, y: np.ndarray) -> np.nda
     return ~trusted
 
 
-def review_questions(student: np.ndarray, question: np.ndarray, y: np.ndarray) -> pd.DataFrame:
-    """Each question's counts, its correlation with the rest, and the first flag that applies to it."""
-    answered, correct = np.bincount(question), np.bincount(question, y).astype(int)
-    trusted = ~miskeyed(student, question, y)
-    rest = rest_scores(student, question, y, trusted)
-    r, error = correlations(question, y, rest)
-    share = correct / answered
+def miskeyed(marks: MarkedAnswers) -> tuple[np.ndarray, np.ndarray]:
+    """Which questions are mis-keyed, and the response that is likely right for each, or −1.
+
+    A question is judged by its options if it has any, and otherwise by its correlation.
+    """
+    faulty = backwards = runs_backwards(marks)
+    for _ in range(2):  # the second time, without the wrong keys found in the first
+        rival, odds = rival_keys(marks, rest_scores(marks, ~faulty))
+        faulty = np.where(np.isnan(odds), backwards, odds > np.log(KEY_ODDS))
+    while (unproved := faulty & np.isnan(odds)).any():  # the figures that the report prints must bear it out
+        rest = rest_scores(marks, ~faulty)
+        stronger, weaker = by_halves(marks, stronger_side(marks.question, rest))
+        unproved &= ~((correlations(marks, rest)[0] < -0.1) & (stronger < weaker - 0.02))
+        if not unproved.any():
+            break
+        faulty &= ~unproved
+    return faulty, np.where(faulty, rival, -1)
+
+
+def review_questions(marks: MarkedAnswers) -> tuple[pd.DataFrame, np.ndarray]:
+    """Each question's figures and the first flag that applies to it; and for each answer, its student's rest score."""
+    question, (faulty, rival) = marks.question, miskeyed(marks)
+    answered, correct = np.bincount(question), np.bincount(question, marks.share == 1).astype(int)
+    earned = (np.bincount(question, marks.points) / np.bincount(question, marks.out_of)).round(12)
+    rest = rest_scores(marks, ~faulty)
+    (r, error), (stronger, weaker) = correlations(marks, rest), by_halves(marks, stronger_side(question, rest))
     rules = {
         FEW: answered < FEWEST_ANSWERS,
-        MISKEYED: ~trusted,
-        EASY: share >= EASY_SHARE,
-        HARD: share <= HARD_SHARE,
-        FLAT: (r < 0.1) & (_shifted(r, 1.645 * error) < 0.3),  # and surely short of an ordinary question's 0.3
+        MISKEYED: faulty,
+        EASY: earned >= EASY_SHARE,
+        HARD: earned <= HARD_SHARE,
+        FLAT: (r < 0.1) & (_shifted(r, 1.645 * error) < 0.3) & (stronger < weaker + 0.1),  # 0.3 is an ordinary r
     }
-    table = pd.DataFrame({"answered": answered, "correct": correct, "share_correct": share, "correlation": r})
-    return table.assign(flag=np.select(list(rules.values()), list(rules), ""), **_halves(question, y, rest))
-
-
-def _halves(question: np.ndarray, y: np.ndarray, rest: np.ndarray) -> dict[str, pd.Series]:
-    """Each question's share correct among the stronger and the weaker half of those who answered it."""
-    side = stronger_side(question, rest)
-    return {
-        name: pd.Series(np.where(side == sign, y, np.nan)).groupby(question).mean()
-        for name, sign in (("stronger_half", 1), ("weaker_half", -1))
+    columns = {
+        "answered": answered,
+        "correct": correct,
+        "share_correct": correct / answered,
+        "share_of_points": earned,
+        "partial": np.bincount(question, marks.points != marks.out_of * (marks.share == 1)) > 0,
+        "correlation": r,
+        "stronger_half": stronger,
+        "weaker_half": weaker,
+        "flag": np.select(list(rules.values()), list(rules), ""),
+        "rival": rival,
     }
-
-
-def stronger_side(question: np.ndarray, rest: np.ndarray) -> np.ndarray:
-    """1 above the question's median rest score and −1 below it. Students at the median are in neither half."""
-    return np.sign((rest - pd.Series(rest).groupby(question).transform("median").to_numpy()).round(9))
+    return pd.DataFrame(columns), rest

@@ -25,6 +25,7 @@ class Answers(NamedTuple):
     question: Index
     correct: Vector
     shape: tuple[int, int]  # students, questions
+    worth: float = 1  # for IRT, where `correct` may be a share of the points: how many answers each one counts as
 
     def total(self, values: ArrayLike) -> sparse.csr_array:
         """A students × questions matrix with each answer's value; a repeated pair adds up."""
@@ -38,7 +39,7 @@ class Answers(NamedTuple):
 
     def transposed(self) -> "Answers":
         """The same answers, with questions in the role of students."""
-        return Answers(self.question, self.student, self.correct, self.shape[::-1])
+        return self._replace(student=self.question, question=self.student, shape=self.shape[::-1])
 
 
 def _typed(ids: pd.Series) -> pd.Series:
@@ -128,8 +129,7 @@ class ResponseModel(ClassifierMixin, BaseEstimator):
         students, questions = id_columns(X)
         right = zeros_and_ones(y, len(students))
         (student, self.student_ids_), (question, self.question_ids_) = number(students), number(questions)
-        self.classes_, self.n_features_in_ = np.array([0, 1]), 2
-        self._headings = (students.name, questions.name)
+        self.classes_, self.n_features_in_, self._headings = np.array([0, 1]), 2, (students.name, questions.name)
         shape = (len(self.student_ids_), len(self.question_ids_))
         places = np.ravel_multi_index((student, question, right), (*shape, 2))  # sorting one number is quickest
         student, question, correct = np.unravel_index(np.sort(places), (*shape, 2))

@@ -1,36 +1,23 @@
 """What one quiz says about its questions and its students."""
 
-import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, ndtr, ndtri
-from sklearn.linear_model import LogisticRegression
+from scipy.special import ndtr, ndtri
 
 from helpers.data.quiz import Limits, Quiz, read_quiz
 from helpers.data.simulate import simulate_class
-from helpers.evaluation.class_report_flags import (
-    EASY,
-    FEW,
-    FEWEST_ANSWERS,
-    MISKEYED,
-    rest_scores,
-    review_questions,
-    stronger_side,
-)
-from helpers.models.irt import IRT
-from helpers.models.response import UnlinkedGroups
+from helpers.evaluation.class_report_flags import EASY, FEW, MISKEYED, review_questions
+from helpers.evaluation.class_report_options import marked_answers, option_counts, option_table
+from helpers.evaluation.class_report_scores import MarkedAnswers, cronbach_alpha, stronger_side
+from helpers.report.levels import ESTIMATES, Levels, fit_levels
 
 LIMITS = Limits(file_bytes=100_000_000, cells=15_000_000, students=50_000, questions=5_000, answers=3_000_000)
-FEWEST_QUESTIONS = 4  # a student, for a model
-ANSWERS_FOR_SLOPES = 200  # a question, before its own slope is trusted to weigh students' answers
-DOING_WELL = 0.7  # a student with this share right is not said to need help, however strong the class
+DOING_WELL = 0.7  # a student with this share of the points is not said to need help, however strong the class
 LIKELY, POSSIBLY = "likely needs help", "may need help"
-THETA = np.linspace(-3, 3, 21)
-ESTIMATES = ["difficulty", "difficulty_se", "discrimination", "discrimination_se", "infit", "outfit"]
 
 
 @dataclass(frozen=True)
@@ -38,151 +25,120 @@ class ClassReport:
     quiz: Quiz
     questions: pd.DataFrame  # by label, in the file's order
     students: pd.DataFrame
-    model: str = ""  # "1pl" or "2pl"; "" where there is too little data for either
-    reliability: float = np.nan
-    groups: int = 1  # sets of students with no question in common
-    curves: pd.DataFrame | None = None  # chance of a right answer: rows THETA, a column for each question
-    observed: pd.DataFrame | None = None  # question, band of students, their mean ability, their share correct
+    options: pd.DataFrame  # `question` is a position in `questions`
+    alpha: float  # Cronbach's; NaN where there is none
+    levels: Levels | None  # None where there is too little data
+
+    @property
+    def model(self) -> str:
+        return self.levels.model if self.levels else ""
+
+    @property
+    def reliability(self) -> float:
+        """Of the students' levels."""
+        return self.levels.reliability if self.levels else np.nan
+
+    @property
+    def mean(self) -> float:
+        """Of the students' scores, each a share of the points. `spread` and `error` are in the same unit."""
+        return float(self.students["score"].mean())
+
+    @property
+    def spread(self) -> float:
+        return float(self.students["score"].std())
+
+    @property
+    def error(self) -> float:
+        """The standard error of measurement."""
+        return self.spread * float(np.sqrt(1 - np.maximum(self.alpha, 0)))
 
 
-def choose_model(answers: pd.DataFrame) -> str:
-    """The richest model that a typical question's and a typical student's answers support."""
-    if answers.empty or answers["correct"].nunique() < 2:
-        return ""
-    by_question, by_student = (answers[who].value_counts().median() for who in ("question", "student"))
-    if by_question < FEWEST_ANSWERS or by_student < FEWEST_QUESTIONS:
-        return ""
-    return "2pl" if by_question >= ANSWERS_FOR_SLOPES else "1pl"
+def student_scores(marks: pd.DataFrame) -> pd.DataFrame:
+    """points, out_of and their ratio, for each student: of the questions that they have a mark for."""
+    totals = marks.groupby("student", observed=False)[["points", "out_of"]].sum().round(9)
+    return totals.assign(score=(totals["points"] / totals["out_of"]).round(12)).set_axis(totals.index.astype(str))
+
+
+def score_changes(quiz: Quiz) -> pd.DataFrame:
+    """Those whose points or score changed in a rescoring: `student_scores`, and the same columns `_before`."""
+    table = student_scores(quiz.marks).join(student_scores((quiz.before or quiz).marks), how="outer", rsuffix="_before")
+    table = table[(table["points"] != table["points_before"]) | (table["score"] != table["score_before"])]
+    return table.assign(change=table["score"] - table["score_before"]).sort_values("change", kind="stable")
 
 
 def analyse(quiz: Quiz) -> ClassReport:
     """Flag the questions, then place the students by the questions that are not mis-keyed."""
-    answers = pd.DataFrame(
-        {
-            "student": quiz.skipped.index.get_indexer(quiz.answers["student"]),
-            "question": pd.Index(quiz.questions).get_indexer(quiz.answers["question"]),
-            "correct": quiz.answers["correct"].to_numpy(int),
-        }
-    )
-    questions = review_questions(*answers.to_numpy().T)
-    trusted = (questions["flag"] != MISKEYED).to_numpy()
-    questions["favoured_answer"] = _favoured_answers(answers, quiz.responses, trusted)
-    sound = answers[trusted[answers["question"]]]
-    students = answers.groupby("student")["correct"].agg(answered="size", correct="sum")
-    students["skipped"] = quiz.skipped.to_numpy()
-    students["share_correct"] = students["correct"] / students["answered"]
+    counts = option_counts(quiz)
+    marks = marked_answers(quiz, counts)
+    questions, rest = review_questions(marks)
+    side = stronger_side(marks.question, rest)
+    options = option_table(quiz, counts, rest, side, questions["rival"])
+    questions["suggested_key"] = counts["option"].reindex(questions.pop("rival"), fill_value="").to_numpy()
+    questions["stronger"], questions["weaker"] = (np.bincount(marks.question, side == x).astype(int) for x in (1, 0))
+    levels = fit_levels(marks, questions["flag"], rest)
+    questions[ESTIMATES] = levels.questions if levels else np.nan
 
-    fitted = {}
-    questions[ESTIMATES], students[["ability", "ability_se"]] = np.nan, np.nan
-    if kind := choose_model(sound):
-        model = _fit(kind, sound)
-        questions[ESTIMATES], curves = _question_estimates(model, sound, answers)
-        students[["ability", "ability_se"]] = model.students_[["ability", "ability_se"]]
-        fitted = {
-            "model": kind,
-            "reliability": float(model.reliability_),
-            "groups": model.n_groups_,
-            "curves": curves,
-            "observed": _observed(answers, students["ability"]),
-        }
-
+    answered, correct = np.bincount(marks.student), np.bincount(marks.student, marks.share == 1).astype(int)
+    students = student_scores(quiz.marks).reset_index(drop=True)
+    students = students.assign(answered=answered, correct=correct, share_correct=correct / answered)
+    students[["ability", "ability_se"]] = levels.students if levels else np.nan
     students["chance_lowest_quarter"] = ndtr((ndtri(0.25) - students["ability"]) / students["ability_se"])
-    struggling = sound.groupby("student")["correct"].mean().reindex(students.index) < DOING_WELL
+    sound = student_scores(quiz.marks[(questions["flag"] != MISKEYED).to_numpy()[marks.question]])
+    struggling = np.maximum(students["score"], sound["score"].to_numpy()) < DOING_WELL - 0.005  # as it is printed
     chance = students["chance_lowest_quarter"].where(struggling)
     students["flag"] = np.select([chance >= 0.8, chance >= 0.5], [LIKELY, POSSIBLY], "")
-    students["try_next"] = _next_questions(answers, questions, len(students), quiz.same_for_all)
+    students["try_next"] = _next_questions(marks, questions, quiz.same_for_all)
+
     questions.index, students.index = pd.Index(quiz.questions, name="question"), quiz.skipped.index.rename("student")
-    return ClassReport(quiz, questions, students, **fitted)  # type: ignore[arg-type]
+    questions, students = questions.join(quiz.items), students.assign(skipped=quiz.skipped)
+    return ClassReport(quiz, questions, students, options, _alpha(marks) if quiz.same_for_all else np.nan, levels)
 
 
-def _fit(kind: str, answers: pd.DataFrame) -> IRT:
-    with warnings.catch_warnings(action="ignore", category=UnlinkedGroups):  # the report says so itself
-        return IRT(kind).fit(answers[["student", "question"]], answers["correct"])
+def _alpha(marks: MarkedAnswers) -> float:
+    """A question that under half of the class answered is left out: it is no part of a typical score."""
+    points = np.full((marks.student.max() + 1, marks.question.max() + 1), np.nan)
+    points[marks.student, marks.question] = marks.points
+    return cronbach_alpha(points[:, 2 * np.bincount(marks.question) >= len(points)]) if len(points) > 2 else np.nan
 
 
-def _question_estimates(model: IRT, sound: pd.DataFrame, answers: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The model's figures and curves, with what it lacks: each question's own slope, and mis-keyed questions."""
-    table, curves = model.questions_[ESTIMATES].copy(), model.curves(THETA)
-    if model.model == "1pl":
-        slope = ["discrimination", "discrimination_se"]
-        table[slope] = _fit("2pl", sound).questions_[slope]
-    placed = answers.assign(ability=answers["student"].map(model.students_["ability"])).dropna()
-    for j, own in placed[~placed["question"].isin(table.index)].groupby("question"):
-        table.loc[j] = estimates = _against_ability(own["ability"].to_numpy(), own["correct"].to_numpy())
-        curves[j] = expit(estimates["discrimination"] * (THETA - estimates["difficulty"]))
-    return table, curves
-
-
-def _against_ability(theta: np.ndarray, y: np.ndarray) -> pd.Series:
-    """Fit P = σ(a·θ + d) to one question, given abilities from the others.
-
-    The model's prior would pull a backwards slope up toward the rest; this one, a ~ N(0, 3²), takes no side.
-    """
-    fit = LogisticRegression(C=3**2, solver="newton-cholesky").fit(theta[:, None], y)
-    a, d = fit.coef_.item(), fit.intercept_.item()
-    p, X = expit(a * theta + d), np.vander(theta, 2)
-    variance = p * (1 - p)
-    covariance = np.linalg.inv(X.T @ (variance[:, None] * X) + np.diag([1 / 3**2, 0]))
-    change = np.array([d / a**2, -1 / a])  # of the difficulty −d/a with (a, d)
-    errors = np.sqrt([change @ covariance @ change, covariance[0, 0]])
-    fits = np.sum((y - p) ** 2) / variance.sum(), np.mean((y - p) ** 2 / variance)
-    return pd.Series([-d / a, errors[0], a, errors[1], *fits], ESTIMATES)
-
-
-def _observed(answers: pd.DataFrame, ability: pd.Series) -> pd.DataFrame:
-    """Share correct in bands of about ten students or more, from the weakest to the strongest."""
-    bands = int(np.clip(answers["question"].value_counts().median() // 10, 2, 7))
-    band = np.ceil(ability.round(6).rank(pct=True) * bands)
-    placed = answers.assign(ability=answers["student"].map(ability), band=answers["student"].map(band))
-    by_band = placed.groupby(["question", "band"])
-    return by_band.agg(ability=("ability", "mean"), share=("correct", "mean")).reset_index()
-
-
-def _favoured_answers(answers: pd.DataFrame, responses: pd.Series | None, trusted: np.ndarray) -> pd.Series | str:
-    """The answer that most of the stronger half gave, where it was marked wrong: the likely true key."""
-    if responses is None:
-        return ""
-    student, question, y = answers.to_numpy().T
-    stronger = stronger_side(question, rest_scores(student, question, y, trusted)) > 0
-    given = answers.assign(response=responses.to_numpy())[stronger]
-    votes = given[(given["correct"] == 0) & (given["response"] != "")].value_counts(["question", "response"])
-    votes = votes.reset_index()
-    majority = votes[
-        (votes["count"] >= 3) & (2 * votes["count"] > votes["question"].map(given["question"].value_counts()))
-    ]
-    return majority.set_index("question")["response"].reindex(range(len(trusted)), fill_value="")
-
-
-def _next_questions(answers: pd.DataFrame, questions: pd.DataFrame, n: int, with_skipped: bool) -> list[list[int]]:
-    """For each student, the positions of the three easiest sound questions that they got wrong or skipped."""
-    missed = answers.loc[answers["correct"] == 0, ["student", "question"]]
+def _next_questions(marks: MarkedAnswers, questions: pd.DataFrame, with_skipped: bool) -> list[list[int]]:
+    """For each student, the positions of the three easiest sound questions that they lost points on or skipped."""
+    missed, n = np.column_stack([marks.student, marks.question])[marks.share < 1], marks.student.max() + 1
     if with_skipped:
         right = np.zeros((n, len(questions)), dtype=bool)
-        right[answers["student"], answers["question"]] = answers["correct"]
-        missed = pd.DataFrame(np.argwhere(~right), columns=["student", "question"])
-    worthwhile = questions["flag"].isin(["", EASY, FEW]) | (questions["correlation"] >= 0.1)
-    missed = missed[missed["question"].map(worthwhile)]
-    missed = missed.assign(failed=1 - missed["question"].map(questions["share_correct"]))
-    easiest = missed.sort_values(["failed", "question"]).groupby("student").head(3)
-    lists = easiest.groupby("student")["question"].agg(list).to_dict()
-    return [lists.get(i, []) for i in range(n)]
+        right[marks.student, marks.question] = marks.share == 1
+        missed = np.argwhere(~right)
+    sound = questions["flag"].isin(["", EASY, FEW]) | (questions["correlation"] >= 0.1) & (
+        questions["flag"] != MISKEYED
+    )
+    student, question = missed[sound.to_numpy()[missed[:, 1]]].T
+    order = np.lexsort((question, -questions["share_of_points"].to_numpy()[question], student))
+    return [own[:3].tolist() for own in np.split(question[order], np.searchsorted(student[order], range(1, n)))]
 
 
-def load_quiz(file: str | Path, anonymous: bool = False, **options: Any) -> Quiz:
+def load_quiz(file: str | Path, **options: Any) -> Quiz:
     """The export `file`, read with the options of `read_quiz`; with no file, a simulated class."""
-    quiz = read_quiz(file, limits=LIMITS, **options) if file else simulated_quiz()
-    return quiz.anonymous() if anonymous else quiz
+    return read_quiz(file, limits=LIMITS, **options) if file else simulated_quiz()
 
 
 def simulated_quiz(students: int = 60, questions: int = 15) -> Quiz:
-    """A class to show the report on. Its most middling question is Q7 and marked backwards; 4% are skipped."""
-    simulated = simulate_class(students, questions)
-    middling = int(np.argmin(np.abs(simulated.difficulty)))
-    table = simulated.answers.assign(question=(simulated.answers["question"] - middling + 6) % questions)
-    table["correct"] = table["correct"].where(table["question"] != 6, 1 - table["correct"])
-    table = table.sample(frac=0.96, random_state=0).sort_index().reset_index(drop=True)
-    names, labels = [f"Simulated {i + 1:02}" for i in range(students)], [f"Q{j + 1}" for j in range(questions)]
-    skipped = pd.Series(questions - np.bincount(table["student"], minlength=students), index=names)
-    answers = table.assign(student=np.array(names)[table["student"]], question=np.array(labels)[table["question"]])
-    notes = ["These students and their answers were drawn at random, with Q7 marked backwards on purpose."]
-    return Quiz("Simulated class", "simulation", answers, labels, skipped, notes, simulated=True)
+    """A class to show the report on. Q7 has a wrong key, the last question has four parts, and 4% are skipped."""
+    simulated, rng = simulate_class(students, questions + 3, guessing=0.2), np.random.default_rng(0)
+    choice = simulated.choices(evenness=3).reshape(students, -1)
+    choice = np.roll(choice, 6 - np.argmax(simulated.discrimination), axis=1)  # Q7 is the sharpest: a clear case
+    truth, last = rng.integers(4, size=questions), questions - 1
+    key, letters = (truth + (np.arange(questions) == 6)) % 4, np.array(list("ABCD"))
+    response = letters[(truth + choice[:, :questions]) % 4]
+    points, out_of = 1.0 * (response == letters[key]), np.where(np.arange(questions) == last, 4.0, 1)
+    points[:, last], response[:, last] = np.sum(choice[:, last:] == 0, axis=1), ""
+
+    i, j = np.nonzero(rng.random(points.shape) < 0.96)
+    names, numbers = [f"Simulated {n + 1:02}" for n in range(students)], range(1, questions + 1)
+    keys = [(letter,) for letter in letters[key[:last]].tolist()] + [()]
+    about = {"number": list(map(str, numbers)), "place": numbers, "out_of": out_of, "key": keys, "mixed": False}
+    items = pd.DataFrame(about, [f"Q{n}" for n in numbers])
+    who = {"student": pd.Categorical.from_codes(i, names), "question": pd.Categorical.from_codes(j, items.index)}
+    marks = pd.DataFrame({**who, "points": points[i, j], "out_of": out_of[j], "share": points[i, j] / out_of[j]})
+    notes = ["These students and their answers were drawn at random, with a wrong key for Q7 on purpose."]
+    quiz = Quiz.of("Simulated class", "simulation", marks.assign(response=pd.Categorical(response[i, j])), items, notes)
+    return replace(quiz, simulated=True)

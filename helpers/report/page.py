@@ -9,17 +9,16 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from helpers.data.advice import option
 from helpers.data.quiz import counted
 from helpers.evaluation.class_report_flags import FEW, MISKEYED
 from helpers.report import picture, wording
-from helpers.report.analysis import DOING_WELL, THETA, ClassReport
+from helpers.report.analysis import DOING_WELL, ClassReport, score_changes
+from helpers.report.levels import THETA
 
 # A page stays readable; the spreadsheets always hold every row.
-MOST_SHOWN = SimpleNamespace(flagged=40, in_need=50, questions=200, students=2_500)
-
-
-def _signed(value: float, digits: int = 1) -> str:
-    return "–" if np.isnan(value) else f"{round(value, digits) + 0:.{digits}f}".replace("-", "−")
+MOST_SHOWN = SimpleNamespace(flagged=40, in_need=50, questions=200, students=2_500, options=8)
+LONG_REPORT = 100  # students and questions together, past which the page opens with its contents
 
 
 def _across(level: float) -> int:
@@ -34,7 +33,8 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters.update(counted=counted, signed=_signed, percent="{:.0%}".format, thousands="{:,}".format)
+_TEMPLATES.filters.update(counted=counted, thousands="{:,}".format, excerpt=wording.excerpt)
+_TEMPLATES.filters.update(signed=wording.signed, percent=wording.percent, points=wording.in_points)
 _TEMPLATES.tests["known"] = lambda value: not np.isnan(value)
 
 
@@ -53,15 +53,18 @@ class ReportPage:
     @cached_property
     def _context(self) -> dict[str, Any]:
         report = self.report
-        tags = wording.tags(report.questions.index)
-        questions = list(report.questions.assign(tag=tags, position=range(len(tags))).itertuples())
+        quiz, tags = report.quiz, wording.tags(report.quiz.items)
+        words = {"tag": tags, "reference": wording.references(quiz.items), "reason": wording.reasons(report)}
+        questions = list(report.questions.assign(**words, position=range(len(tags))).itertuples())
         students = list(report.students.itertuples())
         urgency = list(wording.ADVICE)
         flagged = sorted((q for q in questions if q.flag in urgency), key=lambda q: urgency.index(q.flag))
         drawn = sorted(questions, key=lambda q: (q.flag != MISKEYED, q.flag not in urgency, -q.answered))
         return {
             "report": report,
-            "quiz": report.quiz,
+            "quiz": quiz,
+            "option": option,
+            "long": len(students) + len(questions) > LONG_REPORT,
             "wording": wording,
             "most": MOST_SHOWN,
             "doing_well": DOING_WELL,
@@ -69,22 +72,30 @@ class ReportPage:
             "questions": questions,
             "flagged": flagged,
             "miskeyed": [q.tag for q in flagged if q.flag == MISKEYED],
+            "by_place": any(wording.by_place(quiz.items)),
+            "full_marks": report.students["out_of"].iloc[0] if report.students["out_of"].nunique() == 1 else None,
+            "changes": list(score_changes(quiz).itertuples()) if quiz.before else [],
             "unjudged": sum(q.flag == FEW for q in questions),
             "drawn": sorted(drawn[: MOST_SHOWN.questions], key=lambda q: q.position),
             "students": sorted(students, key=lambda s: s.Index.casefold()),
             "in_need": sorted((s for s in students if s.flag), key=lambda s: s.ability),
-            "skippers": [s for s in students if report.quiz.same_for_all and 3 * s.skipped >= len(questions)],
+            "skippers": [s for s in students if quiz.same_for_all and 3 * s.skipped >= len(questions)],
             "curve": self._curve,
+            "options": self._options,
             "across": _across,
         }
 
     def _curve(self, position: int) -> tuple[list[tuple[int, float]], list[tuple[int, int]]]:
         """A question's curve and its observed shares, with both axes running from 0 to 100."""
-        curves, observed = self.report.curves, self.report.observed
-        assert curves is not None and observed is not None
-        line = [(_across(theta), 100 * p) for theta, p in curves[position].items()]
-        bands = observed[observed["question"] == position]
+        levels = self.report.levels
+        assert levels
+        line = [(_across(theta), 100 * p) for theta, p in levels.curves.get(position, {}).items()]
+        bands = levels.observed[levels.observed["question"] == position]
         return line, [(_across(band.ability), round(100 * band.share)) for band in bands.itertuples()]
+
+    def _options(self, position: int) -> list[Any]:
+        table = self.report.options
+        return list(table[(table["question"] == position) & (table["rank"] < MOST_SHOWN.options)].itertuples())
 
     def _picture(self) -> str:
         if not self.report.model:

@@ -8,7 +8,7 @@ from helpers.display.style import BLUE, GREY, ORANGE
 from helpers.display.text import in_plot
 from helpers.evaluation.class_report_flags import MISKEYED
 from helpers.report.analysis import ClassReport
-from helpers.report.wording import TOO_VAGUE, tags
+from helpers.report.wording import TOO_VAGUE, did_badly, tags
 
 LEVELS = np.arange(-3, 3.1, 0.5)
 LINE = 34  # characters of question names that fit beside a level
@@ -19,9 +19,7 @@ def _level(values: np.ndarray) -> np.ndarray:
 
 
 def finding(report: ClassReport) -> str:
-    sound = report.questions[report.questions["flag"] != MISKEYED]
-    share = sound["correct"].sum() / sound["answered"].sum()
-    pitch = "on the easy side for" if share > 0.75 else "on the hard side for" if share < 0.4 else "well matched to"
+    pitch = "hard for" if did_badly(report) else "on the easy side for" if report.mean > 0.75 else "well matched to"
     return f"The quiz is {pitch} this {'simulated ' * report.quiz.simulated}class"
 
 
@@ -38,10 +36,10 @@ def one_scale(report: ClassReport) -> Figure:
     left.invert_xaxis()
 
     sound = ((report.questions["flag"] != MISKEYED) & (report.questions["difficulty_se"] < TOO_VAGUE)).to_numpy()
-    names = np.array([tag.removeprefix("No. ") for tag in tags(report.questions.index)])[sound]
+    names = np.array([tag.removeprefix("No. ") for tag in tags(report.quiz.items)])[sound]
     questions = _level(report.questions["difficulty"].to_numpy()[sound])
     rows = [", ".join(names[questions == level]) for level in LEVELS]
-    if max(map(len, rows)) <= LINE:
+    if all(len(row) <= LINE and row.isascii() for row in rows):  # the font lacks many scripts
         for level, row in zip(LEVELS, rows, strict=True):
             right.text(0.03, level, in_plot(row), va="center", size=11, bbox={"color": "white", "pad": 1})
         right.set(xticks=[], xlim=(0, 1), xlabel="Questions (hardest at the top)")

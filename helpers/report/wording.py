@@ -1,14 +1,17 @@
 """The report's findings in a teacher's words."""
 
 import math
+from collections import Counter
 from typing import Any
 
 import pandas as pd
 
 from helpers.data.advice import option
 from helpers.data.quiz import counted
-from helpers.evaluation.class_report_flags import EASY, FEW, FEWEST_ANSWERS, FLAT, HARD, MISKEYED
-from helpers.report.analysis import FEWEST_QUESTIONS, LIKELY, ClassReport
+from helpers.evaluation.class_report_flags import EASY, FEW, FLAT, HARD, MISKEYED
+from helpers.evaluation.class_report_scores import FEWEST_ANSWERS, alpha_interval
+from helpers.report.analysis import LIKELY, ClassReport
+from helpers.report.levels import FEWEST_QUESTIONS
 
 TOO_VAGUE = 3  # a figure whose standard error is this large is not shown
 URGENT = (MISKEYED, LIKELY)
@@ -20,87 +23,153 @@ ADVICE = {
 }
 
 
-def tags(labels: pd.Index) -> list[str]:
-    """A short name for each question: its label if all are short, or else its place in the file."""
-    if all(len(label) <= 10 and label.isascii() for label in labels):
-        return list(labels)
-    return [f"No. {j + 1}" for j in range(len(labels))]
+def signed(value: float, digits: int = 1) -> str:
+    return "–" if math.isnan(value) else f"{round(value, digits) + 0:.{digits}f}".replace("-", "−")
 
 
-def reason(question: Any) -> str:
-    """Why a question, a row of `ClassReport.questions`, has its flag."""
-    if question.flag == FEW:
-        return f"Only {counted(question.answered, 'student')} answered it."
+def percent(share: float) -> str:
+    """Only none is 0%, and only all is 100%."""
+    return signed(min(max(100 * share, 1), 99) if 0 < share < 1 else 100 * share, 0) + "%" * (not math.isnan(share))
+
+
+def in_points(value: float) -> str:
+    return f"{round(value, 2) + 0:,.2f}".rstrip("0").rstrip(".").replace("-", "−")
+
+
+def excerpt(text: str, most: int = 120) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def _ordinal(n: int) -> str:
+    return f"{n}{'th' if n // 10 % 10 == 1 else {1: 'st', 2: 'nd', 3: 'rd'}.get(n % 10, 'th')}"
+
+
+def by_place(items: pd.DataFrame) -> list[bool]:
+    """Which questions can only be named by their place in the file."""
+    short, uses = all(len(label) <= 10 for label in items.index), Counter(items["number"])
+    return [not short and (not number or uses[number] > 1) for number in items["number"]]
+
+
+def tags(items: pd.DataFrame) -> list[str]:
+    """A short name for each question: its label if all are short, or else its own number, or else its place."""
+    if all(len(label) <= 10 for label in items.index):
+        return list(items.index)
+    names = zip(items["number"], items["place"], by_place(items), strict=True)
+    return [_ordinal(place) if placed else f"No. {number}" for number, place, placed in names]
+
+
+def references(items: pd.DataFrame) -> list[str]:
+    """What to call each question in an option: its number or place, unless that could mean another, or its label."""
+    short = [number or str(place) for number, place in zip(items["number"], items["place"], strict=True)]
+    uses = Counter(short) + Counter(label for label, name in zip(items.index, short, strict=True) if label != name)
+    return [name if uses[name] == 1 else label for label, name in zip(items.index, short, strict=True)]
+
+
+def _key_evidence(question: Any, options: pd.DataFrame) -> str:
+    keys, rival = options[options["keyed"]], options[options["suggested"]]
+    named = " or ".join(f"“{excerpt(key)}”" for key in keys["option"].head(3)) + " or others" * (len(keys) > 3)
+    key, text = f"the key, {named}" if named else "an answer marked right", f"“{excerpt(question.suggested_key)}”"
+    finding = f"The answers point to {text} as the right one."
+    if not (question.stronger and question.weaker):
+        chosen = rival["chosen"].sum(), keys["chosen"].sum()
+        return f"{finding} Of the {question.answered:,} who answered, {chosen[0]:,} chose it and {chosen[1]:,} {key}."
+    a, b, c, d = (percent(x[h].sum() / getattr(question, h)) for h in ("stronger", "weaker") for x in (rival, keys))
+    return f"{finding} Of the stronger half of the class, {a} chose it and {b} {key}; of the weaker half, {c} and {d}."
+
+
+def _reason(question: Any, options: pd.DataFrame) -> str:
     if not question.flag:
         return ""
-    counts = f"{question.correct:,} of the {question.answered:,} who answered got it right."
-    if question.correct in (0, question.answered):
-        counts = f"{'All' if question.correct else 'None of the'} {question.answered:,} who answered got it right."
-    halves = (
-        f" Of the stronger half of the class, {question.stronger_half:.0%} got the mark; "
-        f"of the weaker half, {question.weaker_half:.0%}."
-    ) * (not math.isnan(question.stronger_half + question.weaker_half))
-    finding = {
-        MISKEYED: f"Students who did well on the rest of the quiz did worse on this question.{halves}",
-        FLAT: f"Doing well on the rest of the quiz made little difference here.{halves}",
-    }.get(question.flag, counts)
-    if question.favoured_answer and question.flag != EASY:
-        finding += f" Most of the stronger half answered “{question.favoured_answer[:200]}”, which was marked wrong."
-    return finding
+    if question.flag == FEW:
+        return f"Only {counted(question.answered, 'student')} answered it."
+    if question.suggested_key:
+        return _key_evidence(question, options[options["question"] == question.position])
+    if question.flag in (MISKEYED, FLAT):
+        how = "worse" if question.flag == MISKEYED else "little or no better"
+        stronger, weaker = percent(question.stronger_half), percent(question.weaker_half)
+        earned = f"earned {stronger} of its points" if question.partial else f"{stronger} got the mark"
+        half = "The stronger half of the class" if question.partial else "Of the stronger half of the class,"
+        rest = f"; {'' if question.partial else 'of '}the weaker half, {weaker}."
+        return f"Students who did well on the rest of the quiz did {how} on this question. {half} {earned}{rest}"
+    if question.partial:
+        return f"The {question.answered:,} who answered earned {percent(question.share_of_points)} of its points."
+    some = {0: "None of the", question.answered: "All"}.get(question.correct, f"{question.correct:,} of the")
+    return f"{some} {question.answered:,} who answered got it right."
+
+
+def reasons(report: ClassReport) -> list[str]:
+    """Why each question has its flag."""
+    questions = report.questions.assign(position=range(len(report.questions)))
+    return [_reason(question, report.options) for question in questions.itertuples()]
+
+
+def under_half(report: ClassReport) -> int:
+    return int((report.students["score"] < 0.5).sum())
+
+
+def did_badly(report: ClassReport) -> bool:
+    return report.mean < 0.495 or 2 * under_half(report) > len(report.students)
 
 
 def cautions(report: ClassReport) -> list[str]:
     """What the reader must know before trusting the rest."""
-    typical = int(report.questions["answered"].median())
+    typical, shares = int(report.questions["answered"].median()), report.quiz.marks["share"]
     found = []
-    if report.quiz.answers["correct"].all():
+    if shares.min() == 1:
         found.append(
             "Every answer is marked right, so there is too little to tell students or questions apart. "
             f"If a blank in your file means a wrong answer, make the report again with {option('skipped', 'wrong')}."
         )
-    elif not report.quiz.answers["correct"].any():
+    elif shares.max() == 0:
         found.append("Every answer is marked wrong, so there is too little to tell. Check the quiz's key.")
     elif not report.model:
         found.append(
-            "There is too little data to tell how able each student is or how reliable the quiz is. That takes "
-            f"{FEWEST_ANSWERS} answers to a typical question, and {FEWEST_QUESTIONS} from a typical student. "
-            "The counts below are exact."
+            f"There is too little data to tell how able each student is. That takes {FEWEST_ANSWERS} answers to a "
+            f"typical question, and {FEWEST_QUESTIONS} sound ones from a typical student. The scores below are exact."
         )
     elif typical < 30:
         found.append(
             f"A typical question has only {typical} answers, too few to be sure. Take what follows as hints: "
             "a sound question may be listed, and a faulty one missed."
         )
-    if report.reliability < 0.5:
+    if report.model and _reliability(report) < 0.5:
         found.append(
             "The questions agree so little on who is strong that there is too little to tell students apart. "
             "Take the lists of questions and students as hints."
         )
-    if report.groups > 1:
+    if report.levels and report.levels.groups > 1:
         found.append(
-            f"The students form {report.groups} groups with no question in common, so levels and difficulties "
+            f"The students form {report.levels.groups} groups with no question in common, so levels and difficulties "
             "cannot be compared between the groups. Make a report for each."
         )
     return found
 
 
+def _reliability(report: ClassReport) -> float:
+    """As it is printed: alpha, or where there is none, the model's."""
+    return round(report.reliability if math.isnan(report.alpha) else report.alpha, 2)
+
+
+def alpha_range(report: ClassReport) -> str:
+    ends = alpha_interval(report.alpha, len(report.students), max(2, round(report.students["answered"].mean())))
+    return " and ".join(signed(end, 2) for end in ends)
+
+
 def reliability(report: ClassReport) -> tuple[str, str]:
     """A verdict, and what it allows the teacher to do."""
-    value = round(report.reliability, 2)
+    value = _reliability(report)
     if value >= 0.8:
-        return "Good", "A similar quiz on another day would put the students in much the same order."
+        return "good", "A similar quiz on another day would put the students in much the same order."
     verdict, meaning = (
-        ("Fair", "It tells strong students from weak ones, but small differences between students may be luck.")
+        ("fair", "It tells strong students from weak ones, but small differences between students may be luck.")
         if value >= 0.7
-        else ("Modest", "It gives a rough picture. Do not decide anything important about a student from it alone.")
+        else ("modest", "It gives a rough picture. Do not decide anything important about a student from it alone.")
         if value >= 0.5
-        else ("Low", "Differences between students are as much luck as knowledge.")
+        else ("low", "Differences between students are at least as much luck as knowledge.")
     )
     if value >= 0.5:  # Spearman and Brown's formula
-        length = report.students["answered"].median() * (report.questions["flag"] != MISKEYED).mean()
-        meaning += (
-            f" About {math.ceil(length * 4 * (1 - value) / value)} sound questions like these would bring it to 0.80."
-        )
+        length = report.students["answered"].median() * 4 * (1 - value) / value
+        meaning += f" About {math.ceil(length)} questions like these would bring it to 0.80."
     return verdict, meaning
 
 
@@ -109,4 +178,4 @@ def chance(p: float) -> str:
 
 
 def fit(infit: float) -> str:
-    return "erratic" if infit > 1.3 else "very regular" if infit < 0.7 else "as expected"
+    return "erratic" if round(infit, 1) > 1.3 else "very regular" if round(infit, 1) < 0.7 else "as expected"

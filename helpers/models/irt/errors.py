@@ -28,16 +28,18 @@ def _projections(posterior: Matrix, nodes: Vector, degree: int) -> Iterator[Matr
 def _missing_information(answers: Answers, items: Matrix, posterior: Matrix, nodes: Vector) -> Matrix:
     """Σᵢ Var(student i's gradient), as (parameter, question, parameter, question), or each question's own block."""
     (questions, free), P = items.shape, curves(items, nodes)
-    scores = [np.vstack([-P * J, (1 - P) * J]) for J in logit_rates(items, nodes, P)]  # of a wrong answer; a right one
+    scores = [answers.worth * np.array([(1 - P) * J, -P * J]) for J in logit_rates(items, nodes, P)]  # right; wrong
     # A gradient is smooth in θ, so a few polynomials carry nearly all of its variance: fewer on a longer quiz.
     degree = int(np.clip(np.ceil(15 / np.sqrt(len(answers.student) / len(posterior))), 2, 6))
     total = np.zeros((free, questions, free, questions) if questions <= MOST_COUPLED else (questions, free, free))
     for batch in gen_batches(len(posterior), 1024):
         theirs = slice(*np.searchsorted(answers.student, np.array([batch.start, batch.stop], np.int32)))
         i, j = answers.student[theirs].astype(int) - batch.start, answers.question[theirs].astype(int)
-        outcome, cell = j + questions * (answers.correct[theirs] == 1), i * questions + j
+        s, cell = answers.correct[theirs], i * questions + j
         for weights in _projections(posterior[batch], nodes, degree):
-            parts = [compiled_average(weights, score, i, outcome) for score in scores]
+            parts = [
+                s * compiled_average(weights, R, i, j) + (1 - s) * compiled_average(weights, W, i, j) for R, W in scores
+            ]
             if questions <= MOST_COUPLED:
                 rows = np.hstack([np.bincount(cell, x, len(weights) * questions).reshape(-1, questions) for x in parts])
                 total += (rows.T @ rows).reshape(total.shape)

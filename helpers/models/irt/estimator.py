@@ -39,7 +39,7 @@ class IRT(ResponseModel):
         self.__dict__ = {name: value for name, value in vars(self).items() if name not in ("questions_", "students_")}
         self._answers, self._group, given = answers, linked_groups(answers), np.bincount(answers.student)
         self._forms, self.n_groups_ = (forms := Forms(answers, self._group)), int(self._group.max()) + 1
-        nodes = irt.grid(forms.sharpness * (given @ given) / given.sum())
+        nodes = irt.grid(forms.sharpness * answers.worth * (given @ given) / given.sum())
         size = 40 * len(answers.correct) + 8 * len(nodes) * (6 * answers.shape[0] + 20 * answers.shape[1])
         require.memory(size, f"IRT on {len(answers.correct):,} answers", "Fit a sample of the students.")
 
@@ -71,8 +71,9 @@ class IRT(ResponseModel):
         if prior.model == "1pl" and not prior.flat:  # a scale errs by a factor, so its upper arm is the longer
             slope_error *= 1 + np.minimum(slope_error / np.abs(a), 0.15)
         # Each answer is judged by the student's *other* answers, so a sound question averages 1 on any quiz.
-        P, outcome = irt.curves(items, prior.nodes), j + len(items) * (answers.correct == 1)
-        p = np.minimum(1 / compiled_average(posterior, 1 / np.vstack([1 - P, P]), i.astype(int), outcome), 1 - 1e-12)
+        P, s, cells = irt.curves(items, prior.nodes), answers.correct, (i.astype(int), j.astype(int))
+        right, wrong = (1 / compiled_average(posterior, 1 / chance, *cells) for chance in (P, 1 - P))
+        p = np.clip(s * right + (1 - s) * (1 - wrong), 1e-14, 1 - 1e-14)
         columns = {
             "difficulty": -d / a,
             "difficulty_se": np.sqrt(np.einsum("jp,jpq,jq->j", change, V[:, :2, :2], change)),
@@ -80,8 +81,8 @@ class IRT(ResponseModel):
             "discrimination_se": slope_error,
             "guessing": expit(g),
             "guessing_se": expit(g) * expit(-g) * np.sqrt(V[:, -1, -1]),
-            "infit": np.bincount(j, (1 - p) ** 2) / np.bincount(j, p * (1 - p)),
-            "outfit": np.bincount(j, (1 - p) / p) / np.bincount(j),
+            "infit": np.bincount(j, s * (1 - p) ** 2 + (1 - s) * p**2) / np.bincount(j, p * (1 - p)),
+            "outfit": np.bincount(j, s * (1 - p) / p + (1 - s) * p / (1 - p)) / np.bincount(j),
         }
         return _table(j, answers.correct, self.question_ids_.rename("question"), **columns)
 
@@ -93,7 +94,7 @@ class IRT(ResponseModel):
 
     def _posterior(self, answers: Answers, sat: Matrix) -> tuple[Matrix, Vector]:
         """On a grid fine enough for the student with most answers. `sat` is each one's chance of each form."""
-        nodes = irt.grid(2 * self._forms.sharpness * np.bincount(answers.student, minlength=1).max())
+        nodes = irt.grid(2 * self._forms.sharpness * answers.worth * np.bincount(answers.student, minlength=1).max())
         R, W = self._marks if answers is self._answers else right_and_wrong(answers)
         return irt.e_step(R, W, irt.curves(self._items, nodes), sat @ self._forms.weights(nodes))[0], nodes
 
@@ -109,8 +110,7 @@ class IRT(ResponseModel):
         students, questions = id_columns(X)
         correct = zeros_and_ones(y, len(students)).astype(float)
         (student, ids), question = number(students), look_up(self.question_ids_, questions)
-        known = question != UNSEEN
-        answers = Answers(student[known], question[known], correct[known], (len(ids), len(self.items_)))
+        answers = Answers(*(x[question != UNSEEN] for x in (student, question, correct)), (len(ids), len(self.items_)))
         return answers, ids, self._forms.likely(answers)
 
     def abilities(self, X: Any, y: ArrayLike) -> pd.DataFrame:

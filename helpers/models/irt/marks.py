@@ -7,8 +7,8 @@ from helpers.models.response import Answers
 
 
 def right_and_wrong(answers: Answers) -> tuple:
-    """R and W. Either way, their memory follows the number of answers."""
-    i, j, right, (rows, columns) = answers.student, answers.question, answers.correct == 1, answers.shape
-    if rows * columns > 4 * len(right) + 8000:
-        return tuple(sparse.csr_array((np.ones(x.sum()), (i[x], j[x])), answers.shape) for x in (right, ~right))
-    return tuple(np.bincount((~right * rows + i) * columns + j, None, 2 * rows * columns).reshape(2, rows, -1) * 1.0)
+    """R and W: a share s is s of a right answer and 1 − s of a wrong one. Their memory follows the answers."""
+    i, j, s, (rows, columns), worth = answers
+    if rows * columns > 4 * len(s) + 8000:
+        return tuple(sparse.csr_array((worth * x[x > 0], (i[x > 0], j[x > 0])), answers.shape) for x in (s, 1 - s))
+    return tuple(worth * np.bincount(i * columns + j, x, rows * columns).reshape(rows, -1) for x in (s, 1 - s))
