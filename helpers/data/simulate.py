@@ -65,3 +65,22 @@ def simulate_class(
     correct = (rng.random(len(p)) < p).astype(np.int8)
     answers = pd.DataFrame({"student": student, "question": question, "correct": correct})
     return SimulatedClass(answers, theta, b, a, np.arange(questions) // quiz_size)
+
+
+def simulate_export(students: int, questions: int) -> pd.DataFrame:
+    """A marked quiz, with a row for each answer and 4% skipped. Q7 has a wrong key, and the last has four parts."""
+    simulated, rng = simulate_class(students, questions + 3, guessing=0.1), np.random.default_rng(0)
+    choice = simulated.choices(evenness=3).reshape(students, -1)
+    choice = np.roll(choice, 6 - np.argmax(simulated.discrimination), axis=1)  # Q7 is the sharpest: a clear case
+    right, (i, j) = rng.integers(4, size=questions), np.nonzero(rng.random((students, questions)) < 0.96)
+    last, parts = j == questions - 1, np.sum(choice[:, questions - 1 :] == 0, axis=1)
+    columns = {
+        "student": [f"Simulated {n + 1:02}" for n in i],
+        "question": [f"Q{n + 1}" for n in j],
+        "answer": np.where(
+            last, [f"Working {n + 1}" for n in i], np.array(list("ABCD"))[(right[j] + choice[i, j]) % 4]
+        ),
+        "points": np.where(last, parts[i], choice[i, j] == (j == 6)),
+        "max_points": np.where(last, 4, 1),
+    }
+    return pd.DataFrame(columns).iloc[np.lexsort((i, j))]

@@ -17,7 +17,7 @@ MISKEYED, EASY, HARD, FLAT, FEW = (
     "probably mis-keyed", "too easy", "too hard", "does not separate students", "too few answers",
 )  # fmt: skip
 EASY_SHARE, HARD_SHARE = 0.9, 0.2
-KEY_ODDS = 25  # another option must be this many times as likely as the key to be the right answer
+KEY_ODDS = 22  # another option must be this many times as likely as the key to be the right answer
 
 
 def _shifted(r: np.ndarray, by: np.ndarray) -> np.ndarray:
@@ -81,7 +81,7 @@ def review_questions(marks: MarkedAnswers) -> tuple[pd.DataFrame, np.ndarray]:
         "correct": correct,
         "share_correct": correct / answered,
         "share_of_points": earned,
-        "partial": np.bincount(question, marks.points != marks.out_of * (marks.share == 1)) > 0,
+        "partial": np.bincount(question, abs(marks.points - marks.out_of * (marks.share == 1)) > 0.0051) > 0,
         "correlation": r,
         "stronger_half": stronger,
         "weaker_half": weaker,

@@ -16,7 +16,7 @@ _SLOPE, _EASE = (x.reshape(-1, 1) for x in np.meshgrid([0, 0.3, 0.6, 1, 1.4, 1.9
 # Quizzes differ in three ways, and the other questions show which kind this one is.
 _GUESSING = np.array([0, 0.2]).reshape(-1, 1, 1)
 _USUAL_EASE = np.array([0, 0.7, 1.4])
-_EVENNESS = np.array([2, 6, 30])  # of the wrong options' shares: a Dirichlet's total concentration
+_EVENNESS = np.array([1.5, 5, 100])  # of the wrong options' shares: a Dirichlet's total concentration
 
 _CURVES = _GUESSING + (1 - _GUESSING) * expit(_SLOPE * _LEVELS + _EASE)  # (guessing, curves, levels)
 _CURVE_PRIOR = softmax(-(((_SLOPE - 0.9) / 0.4) ** 2 + ((_EASE - _USUAL_EASE) / 1.3) ** 2) / 2, axis=0)
@@ -29,10 +29,14 @@ def _rising(chose: np.ndarray, others: np.ndarray) -> np.ndarray:
     return np.hstack(best + np.log(np.exp(fits - best) @ _CURVE_PRIOR))
 
 
-def _sharing(of: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    """(options, evenness): log P(how its question's other options share the other answers | an option is right)."""
+def _wrong_options(of: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """How many each question has. If one was seldom chosen, others may not have been at all: take the usual number."""
     seen = np.bincount(of)
-    wrong = np.maximum(seen, np.clip(np.median(seen), 2, 5)) - 1  # a question may have options that nobody chose
+    return np.maximum(seen, np.where(np.bincount(of, chosen < 3), min(np.median(seen), 5), 0)).clip(2) - 1
+
+
+def _sharing(of: np.ndarray, chosen: np.ndarray, wrong: np.ndarray) -> np.ndarray:
+    """(options, evenness): log P(how its question's other options share the other answers | an option is right)."""
     each = (_EVENNESS / wrong[:, None])[of]
     terms = gammaln(each + chosen[:, None]) - gammaln(each)
     whole = np.column_stack([np.bincount(of, column) for column in terms.T])
@@ -66,7 +70,7 @@ def rival_keys(marks: MarkedAnswers, rest: np.ndarray) -> tuple[np.ndarray, np.n
     codes, option = np.unique(np.r_[:k, (choice + 1) * k + question], return_inverse=True)
     of, chosen = codes % k, np.bincount(option[k:], minlength=len(codes))
     tried = (codes < k) | (chosen >= np.maximum(3, answers[of] / 20))
-    sharing = _sharing(of, chosen * weight[of])[tried]
+    sharing = _sharing(of, chosen * weight[of], wrong := _wrong_options(of, chosen))[tried]
 
     z = np.nan_to_num(standard_scores(question, rest[used])).round(9)
     level = np.searchsorted((_LEVELS[1:] + _LEVELS[:-1]) / 2, z)
@@ -76,7 +80,11 @@ def rival_keys(marks: MarkedAnswers, rest: np.ndarray) -> tuple[np.ndarray, np.n
     likelihood = _rising(chose, everyone[of] - chose)[:, :, None] + sharing[:, None]
     evidence = _over_kinds(likelihood.reshape(len(of), -1), of, k)
 
+    # Where all guess, the rarest option would fit best. So stronger students must favour a rival, one way or another.
+    popular = chose @ (_LEVELS > 0) > (chose @ (_LEVELS > 0))[of]
+    rivals = np.flatnonzero((codes >= k) & (popular | (chose @ _LEVELS > 1.5 * np.sqrt(chose.sum(axis=1)))))
     odds[judged] = -np.inf
-    for n in k + np.argsort(evidence[k:], kind="stable"):  # the likeliest comes last, and stays
+    for n in rivals[np.argsort(evidence[rivals], kind="stable")]:  # the likeliest comes last, and stays
         rival[judged[of[n]]], odds[judged[of[n]]] = codes[n] // k - 1, evidence[n] - evidence[of[n]]
+    odds[judged] += np.log(3 / wrong.clip(max=3))  # with fewer rivals, a slip in the key is likelier to be this one
     return rival, odds

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 from scipy.special import ndtr, ndtri
 
 from helpers.data.quiz import Limits, Quiz, read_quiz
-from helpers.data.simulate import simulate_class
+from helpers.data.simulate import simulate_export
 from helpers.evaluation.class_report_flags import EASY, FEW, MISKEYED, review_questions
 from helpers.evaluation.class_report_options import marked_answers, option_counts, option_table
 from helpers.evaluation.class_report_scores import MarkedAnswers, cronbach_alpha, stronger_side
@@ -61,7 +62,9 @@ def student_scores(marks: pd.DataFrame) -> pd.DataFrame:
 
 def score_changes(quiz: Quiz) -> pd.DataFrame:
     """Those whose points or score changed in a rescoring: `student_scores`, and the same columns `_before`."""
-    table = student_scores(quiz.marks).join(student_scores((quiz.before or quiz).marks), how="outer", rsuffix="_before")
+    table = student_scores(quiz.marks).join(
+        student_scores((quiz.before or quiz).marks).add_suffix("_before"), how="outer"
+    )
     table = table[(table["points"] != table["points_before"]) | (table["score"] != table["score_before"])]
     return table.assign(change=table["score"] - table["score_before"]).sort_values("change", kind="stable")
 
@@ -117,28 +120,14 @@ def _next_questions(marks: MarkedAnswers, questions: pd.DataFrame, with_skipped:
 
 
 def load_quiz(file: str | Path, **options: Any) -> Quiz:
-    """The export `file`, read with the options of `read_quiz`; with no file, a simulated class."""
-    return read_quiz(file, limits=LIMITS, **options) if file else simulated_quiz()
+    """The export `file`, or else a simulated class, read with the options of `read_quiz`."""
+    return read_quiz(file, limits=LIMITS, **options) if file else simulated_quiz(**options)
 
 
-def simulated_quiz(students: int = 60, questions: int = 15) -> Quiz:
-    """A class to show the report on. Q7 has a wrong key, the last question has four parts, and 4% are skipped."""
-    simulated, rng = simulate_class(students, questions + 3, guessing=0.2), np.random.default_rng(0)
-    choice = simulated.choices(evenness=3).reshape(students, -1)
-    choice = np.roll(choice, 6 - np.argmax(simulated.discrimination), axis=1)  # Q7 is the sharpest: a clear case
-    truth, last = rng.integers(4, size=questions), questions - 1
-    key, letters = (truth + (np.arange(questions) == 6)) % 4, np.array(list("ABCD"))
-    response = letters[(truth + choice[:, :questions]) % 4]
-    points, out_of = 1.0 * (response == letters[key]), np.where(np.arange(questions) == last, 4.0, 1)
-    points[:, last], response[:, last] = np.sum(choice[:, last:] == 0, axis=1), ""
-
-    i, j = np.nonzero(rng.random(points.shape) < 0.96)
-    names, numbers = [f"Simulated {n + 1:02}" for n in range(students)], range(1, questions + 1)
-    keys = [(letter,) for letter in letters[key[:last]].tolist()] + [()]
-    about = {"number": list(map(str, numbers)), "place": numbers, "out_of": out_of, "key": keys, "mixed": False}
-    items = pd.DataFrame(about, [f"Q{n}" for n in numbers])
-    who = {"student": pd.Categorical.from_codes(i, names), "question": pd.Categorical.from_codes(j, items.index)}
-    marks = pd.DataFrame({**who, "points": points[i, j], "out_of": out_of[j], "share": points[i, j] / out_of[j]})
-    notes = ["These students and their answers were drawn at random, with a wrong key for Q7 on purpose."]
-    quiz = Quiz.of("Simulated class", "simulation", marks.assign(response=pd.Categorical(response[i, j])), items, notes)
-    return replace(quiz, simulated=True)
+def simulated_quiz(students: int = 60, questions: int = 15, **options: Any) -> Quiz:
+    """A class to show the report on, exported and read as a real one would be."""
+    with TemporaryDirectory() as folder:
+        simulate_export(students, questions).to_csv(file := Path(folder, "Simulated class"), index=False)
+        quiz = read_quiz(file, **options)
+    note = "These students and their answers were drawn at random, with a wrong key for Q7 on purpose."
+    return replace(quiz, layout="simulation", notes=[note, *quiz.notes[1:]], simulated=True)

@@ -16,8 +16,7 @@ _PAGE, _QUESTIONS, _STUDENTS, _OPTIONS = REPORT_FILES
 
 
 def question_table(report: ClassReport) -> pd.DataFrame:
-    table = report.questions.assign(reason=wording.reasons(report))
-    table["number"] = table["number"].where(table["number"] != "", table["place"].astype(str))
+    table = report.questions.assign(reason=wording.reasons(report), number=wording.question_numbers(report.questions))
     figures = ["answered", "correct", "share_correct", "correlation", *ESTIMATES]
     return table[[*figures, "flag", "reason", "number", "out_of", "share_of_points", "suggested_key"]].reset_index()
 

@@ -54,7 +54,8 @@ class ReportPage:
     def _context(self) -> dict[str, Any]:
         report = self.report
         quiz, tags = report.quiz, wording.tags(report.quiz.items)
-        words = {"tag": tags, "reference": wording.references(quiz.items), "reason": wording.reasons(report)}
+        references = wording.references((quiz.before or quiz).items)
+        words = {"tag": tags, "reference": references, "reason": wording.reasons(report)}
         questions = list(report.questions.assign(**words, position=range(len(tags))).itertuples())
         students = list(report.students.itertuples())
         urgency = list(wording.ADVICE)

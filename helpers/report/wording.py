@@ -58,11 +58,15 @@ def tags(items: pd.DataFrame) -> list[str]:
     return [_ordinal(place) if placed else f"No. {number}" for number, place, placed in names]
 
 
-def references(items: pd.DataFrame) -> list[str]:
+def question_numbers(items: pd.DataFrame) -> pd.Series:
+    return items["number"].where(items["number"] != "", items["place"].astype(str))
+
+
+def references(items: pd.DataFrame) -> pd.Series:
     """What to call each question in an option: its number or place, unless that could mean another, or its label."""
-    short = [number or str(place) for number, place in zip(items["number"], items["place"], strict=True)]
-    uses = Counter(short) + Counter(label for label, name in zip(items.index, short, strict=True) if label != name)
-    return [name if uses[name] == 1 else label for label, name in zip(items.index, short, strict=True)]
+    short, labels = question_numbers(items), items.index.to_series()
+    uses = Counter(pd.concat([short, labels[labels != short]]).str.casefold())
+    return short.where(short.str.casefold().map(uses) == 1, labels)
 
 
 def _key_evidence(question: Any, options: pd.DataFrame) -> str:

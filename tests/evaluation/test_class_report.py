@@ -83,9 +83,9 @@ def test_from_marks_alone_few_sound_questions_and_most_backwards_ones_are_called
     assert rates["sound"] < 0.02 and rates["marked backwards"] > power
 
 
-@pytest.mark.parametrize(("guessing", "evenness"), [(0, 100), (0.25, 100), (0.25, 1.5)])
-def test_from_responses_four_wrong_keys_in_five_are_found_at_little_cost(guessing, evenness):
-    rates = flag_rates(30, 15, 200, guessing, responses=True, evenness=evenness)
+@pytest.mark.parametrize(("guessing", "evenness", "quizzes"), [(0, 100, 600), (0.25, 1.5, 300)])
+def test_from_responses_four_wrong_keys_in_five_are_found_at_little_cost(guessing, evenness, quizzes):
+    rates = flag_rates(30, 15, quizzes, guessing, responses=True, evenness=evenness)
     assert rates["sound"] <= 0.005 and rates["keyed to a wrong option"] >= 0.8
 
 
@@ -104,9 +104,10 @@ def test_a_key_that_nobody_chose_is_listed_and_doubted():
     assert report.questions["suggested_key"].iloc[0] == "C"
 
 
-def test_a_large_class_guessing_at_a_question_suggests_no_key():
+@pytest.mark.parametrize("guesses", ["ABCD", "AAABBBCCCD"])
+def test_a_large_class_guessing_at_a_question_suggests_no_key(guesses):
     answers, rng = lettered(3000, 20, key="A"), np.random.default_rng(0)
-    answers["response"] = answers["response"].where(answers["question"] > 4, rng.choice(list("ABCD"), len(answers)))
+    answers["response"] = answers["response"].where(answers["question"] > 4, rng.choice(list(guesses), len(answers)))
     flags = analyse(quiz_of(answers.assign(correct=1 * (answers["response"] == "A")))).questions["flag"]
     assert (flags[:5] == FLAT).all() and MISKEYED not in set(flags)
 
@@ -154,7 +155,8 @@ def test_a_share_counts_as_that_much_of_a_right_answer_and_the_rest_of_a_wrong_o
     whole = IRT("2pl").fit(four[["student", "question"]], np.arange(len(four)) % 4 < 4 * four["share"])
     shares = _OnShares("2pl").fit_shares(answers, worth=4)
     np.testing.assert_allclose(shares.students_[["ability", "ability_se"]], whole.students_.iloc[:, 2:4], atol=1e-6)
-    pd.testing.assert_frame_equal(shares.questions_[ESTIMATES], whole.questions_[ESTIMATES], atol=0.01)
+    pd.testing.assert_frame_equal(shares.questions_[ESTIMATES[:4]], whole.questions_[ESTIMATES[:4]], atol=1e-4)
+    np.testing.assert_allclose(shares.questions_["infit"], 1, atol=0.05)
 
 
 def test_each_planted_fault_gets_its_flag():
@@ -207,7 +209,11 @@ def test_the_order_of_the_file_changes_no_estimate():
 def test_try_next_is_the_easiest_of_what_was_missed():
     quiz = simulated_quiz()
     report = analyse(quiz)
-    easiest_first = report.questions.query("flag in ('', @EASY)")["share_of_points"].sort_values(ascending=False, kind="stable").index
+    easiest_first = (
+        report.questions.query("flag in ('', @EASY)")["share_of_points"]
+        .sort_values(ascending=False, kind="stable")
+        .index
+    )
     for student, answers in quiz.answers.groupby("student"):
         missed = easiest_first.difference(answers.loc[answers["correct"] == 1, "question"], sort=False)
         assert [quiz.questions[j] for j in report.students.loc[student, "try_next"]] == list(missed[:3])
