@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from helpers.evaluation.class_report_keys import rival_keys
+from helpers.evaluation.class_report_keys import by_consensus, rival_keys
 from helpers.evaluation.class_report_scores import (
     FEWEST_ANSWERS,
     MarkedAnswers,
@@ -48,9 +48,10 @@ def miskeyed(marks: MarkedAnswers) -> tuple[np.ndarray, np.ndarray]:
 
     A question is judged by its options if it has any, and otherwise by its correlation.
     """
-    faulty = backwards = runs_backwards(marks)
+    guide = by_consensus(marks)
+    faulty = backwards = runs_backwards(guide)
     for _ in range(2):  # the second time, without the wrong keys found in the first
-        rival, odds = rival_keys(marks, rest_scores(marks, ~faulty))
+        rival, odds = rival_keys(marks, rest_scores(guide, ~faulty | (guide is not marks)))
         faulty = np.where(np.isnan(odds), backwards, odds > np.log(KEY_ODDS))
     while (unproved := faulty & np.isnan(odds)).any():  # the figures that the report prints must bear it out
         rest = rest_scores(marks, ~faulty)

@@ -52,6 +52,24 @@ def _over_kinds(likelihood: np.ndarray, of: np.ndarray, keys: int) -> np.ndarray
     return logsumexp(likelihood, axis=1, b=weights[of])
 
 
+def by_consensus(marks: MarkedAnswers) -> MarkedAnswers:
+    """The same marks, unless the key seldom names the commonest choice. Then that choice earns the points.
+
+    Such a key is out of step, or for another version of the quiz, and its marks say nothing of who is strong.
+    """
+    given, width = marks.choice >= 0, marks.question.max() + 1
+    codes, option, chosen = np.unique(
+        (marks.choice + 1) * width + marks.question, return_inverse=True, return_counts=True
+    )
+    most, chosen = np.zeros(width, int), chosen * (codes >= width)
+    np.maximum.at(most, codes % width, chosen)
+    commonest = given & (chosen[option] == most[marks.question])
+    agreed = np.unique(marks.question[commonest & (marks.share == 1)])
+    if np.count_nonzero(most) <= max(4, 3 * len(agreed)):
+        return marks
+    return marks._replace(points=np.where(given, commonest * marks.out_of, marks.points))
+
+
 def rival_keys(marks: MarkedAnswers, rest: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each question, the likeliest choice other than the key, and the log of its odds against the key.
 

@@ -25,7 +25,7 @@ class Levels(NamedTuple):
     questions: pd.DataFrame  # ESTIMATES
     reliability: float
     groups: int  # sets of students with no question in common
-    curves: pd.DataFrame  # the expected share of the points: rows THETA, a column for each question
+    curves: pd.DataFrame  # the expected share of the points: a row for each question, and columns THETA
     observed: pd.DataFrame  # question, band of students, their mean ability, their share of the points
 
 
@@ -58,7 +58,7 @@ def fit_levels(marks: MarkedAnswers, flags: pd.Series, rest: np.ndarray) -> Leve
         return None
     worth = share_worth(*(sound[name].to_numpy() for name in sound))
     model = _OnShares(kind).fit_shares(sound, worth)
-    questions, curves = model.questions_[ESTIMATES].reindex(flags.index), model.curves(THETA)
+    questions, curves = model.questions_[ESTIMATES].reindex(flags.index), model.curves(THETA).T.reindex(flags.index)
     if kind == "1pl":
         questions[_SLOPE] = _OnShares("2pl").fit_shares(sound, worth).questions_[_SLOPE]
 
@@ -68,7 +68,7 @@ def fit_levels(marks: MarkedAnswers, flags: pd.Series, rest: np.ndarray) -> Leve
     unit = np.sqrt(means_by(marks.question, (ability - centre) ** 2))[marks.question]
     placed = answers.assign(ability=centre + unit * standard_scores(marks.question, rest)).dropna()
     for j, own in placed[placed["question"].map(flags).isin([MISKEYED, FLAT])].groupby("question"):
-        estimates, curves[j] = _own_curve(own["ability"].to_numpy(), own["share"].to_numpy(), worth)
+        estimates, curves.loc[j] = _own_curve(own["ability"].to_numpy(), own["share"].to_numpy(), worth)
         kept = ESTIMATES if flags[j] == MISKEYED else _SLOPE
         questions.loc[j, kept] = estimates[kept]
     students = model.students_[["ability", "ability_se"]]

@@ -90,7 +90,7 @@ class ReportPage:
         """A question's curve and its observed shares, with both axes running from 0 to 100."""
         levels = self.report.levels
         assert levels
-        line = [(_across(theta), 100 * p) for theta, p in levels.curves.get(position, {}).items()]
+        line = [(_across(theta), 100 * p) for theta, p in levels.curves.loc[position].dropna().items()]
         bands = levels.observed[levels.observed["question"] == position]
         return line, [(_across(band.ability), round(100 * band.share)) for band in bands.itertuples()]
 

@@ -126,6 +126,8 @@ def cautions(report: ClassReport) -> list[str]:
         )
     elif shares.max() == 0:
         found.append("Every answer is marked wrong, so there is too little to tell. Check the quiz's key.")
+    elif 2 * (report.questions["flag"] == MISKEYED).sum() > max(len(report.questions), 4):
+        found.append("Most questions look mis-keyed. The key may be out of step, or for another version of the quiz.")
     elif not report.model:
         found.append(
             f"There is too little data to tell how able each student is. That takes {FEWEST_ANSWERS} answers to a "

@@ -212,7 +212,7 @@ def test_the_pages_advice_mends_a_wrong_key(report, letters, tmp_path, right):
 
 def test_a_question_keeps_its_number_or_place_after_a_drop(report, letters, tmp_path):
     numbered = letters.set_axis([f"{n}. What is part {n}?" for n in range(11, 21)], axis=1)
-    unnumbered = letters.set_axis([f"What about {word}?" for word in "a b c d e f g h i j".split()], axis=1)
+    unnumbered = letters.set_axis([f"What about {word}?" for word in "abcdefghij"], axis=1)
     for table, first, tag, number in ((numbered, "11", "No. 13", 13), (unnumbered, "1", "3rd", 3)):
         assert report(table, *KEY, "--drop", first) == 0
         assert f"Probably mis-keyed {tag} {table.columns[2]}" in Parsed(tmp_path / "out" / "report.html").text

@@ -12,6 +12,7 @@ from helpers.evaluation.class_report_trials import flag_rates
 from helpers.models.irt import IRT
 from helpers.report.analysis import analyse, simulated_quiz
 from helpers.report.levels import ESTIMATES, _OnShares
+from helpers.report.page import ReportPage
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -94,6 +95,13 @@ def test_the_right_option_is_suggested_whatever_the_key_names(key):
     questions = analyse(quiz_of(lettered(key=key))).questions
     assert questions["suggested_key"].tolist() == ["A"] + [""] * 9
     assert (questions["flag"] == MISKEYED).tolist() == [True] + [False] * 9
+
+
+def test_a_key_for_another_version_is_mended_throughout():
+    answers = lettered(200, 20)
+    report = analyse(quiz_of(answers.assign(correct=1 * (answers["response"] == "B"))))
+    assert (report.questions["suggested_key"] == "A").all() and report.students["ability"].isna().all()
+    assert "for another version" in ReportPage(report).html()
 
 
 def test_a_key_that_nobody_chose_is_listed_and_doubted():
@@ -201,7 +209,7 @@ def test_the_order_of_the_file_changes_no_estimate():
     answers = simulated_quiz().marks.rename(columns={"share": "correct"})
     one, other = analyse(quiz_of(answers)), analyse(quiz_of(answers.sample(frac=1, random_state=0)))
     pd.testing.assert_frame_equal(
-        *(x.questions.drop(columns="place") for x in (one, other)), check_like=True, atol=1e-4
+        *(x.questions.drop(columns=["place", "key"]) for x in (one, other)), check_like=True, atol=1e-4
     )
     np.testing.assert_allclose(one.students["ability"], other.students["ability"][one.students.index], atol=1e-4)
 

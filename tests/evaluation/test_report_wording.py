@@ -58,7 +58,9 @@ def check_question(q, reason, card):
     elif "stronger half" in reason:
         assert f"{q.suggested_key} ← likely right {shares[2]:.0f}% {shares[0]:.0f}%" in card
         assert f"{q.key[0]} ✓ key {shares[3]:.0f}% {shares[1]:.0f}%" in card
-        assert shares[0] > shares[1] or numbers(r"likely right \S+ \S+ \S+ (-?[\d.]+)", card)[0] > max(0, slopes[0])
+        assert shares[0] > shares[1] or numbers(r"likely right \S+ \S+ \S+ (-?[\d.]+)", card)[0] > np.fmax(
+            0, q.correlation
+        )
     elif q.flag in ("too easy", "too hard"):
         assert shown >= 90 if q.flag == "too easy" else shown <= 20
         assert (
@@ -70,7 +72,7 @@ def check_question(q, reason, card):
 def test_no_sentence_contradicts_the_figures_beside_it(seed):
     report = analyse(random_quiz(seed))
     page = ReportPage(report)
-    names = "summary read questions_to_check students_to_help reliability every_student method".split()
+    names = ["summary", "read", "questions_to_check", "students_to_help", "reliability", "every_student", "method"]
     text, cards = {name: plain(page.section(name)) for name in names}, page.section("every_question")
     assert not re.search(r"\b(nan|inf|None)\b(?! of)", " ".join([*text.values(), plain(cards)]))
     cards = map(plain, cards.split('class="card"')[1:])

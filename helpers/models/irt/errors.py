@@ -36,12 +36,10 @@ def _missing_information(answers: Answers, items: Matrix, posterior: Matrix, nod
         theirs = slice(*np.searchsorted(answers.student, np.array([batch.start, batch.stop], np.int32)))
         i, j = answers.student[theirs].astype(int) - batch.start, answers.question[theirs].astype(int)
         s, cell = answers.correct[theirs], i * questions + j
-        for weights in _projections(posterior[batch], nodes, degree):
-            parts = [
-                s * compiled_average(weights, R, i, j) + (1 - s) * compiled_average(weights, W, i, j) for R, W in scores
-            ]
+        for h in _projections(posterior[batch], nodes, degree):
+            parts = [s * compiled_average(h, R, i, j) + (1 - s) * compiled_average(h, W, i, j) for R, W in scores]
             if questions <= MOST_COUPLED:
-                rows = np.hstack([np.bincount(cell, x, len(weights) * questions).reshape(-1, questions) for x in parts])
+                rows = np.hstack([np.bincount(cell, x, len(h) * questions).reshape(-1, questions) for x in parts])
                 total += (rows.T @ rows).reshape(total.shape)
             else:
                 total += np.array([[np.bincount(j, p * q, questions) for p in parts] for q in parts]).T

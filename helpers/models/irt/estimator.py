@@ -108,9 +108,9 @@ class IRT(ResponseModel):
     def _new_answers(self, X: Any, y: ArrayLike) -> tuple[Answers, pd.Index, Matrix]:
         check_is_fitted(self)
         students, questions = id_columns(X)
-        correct = zeros_and_ones(y, len(students)).astype(float)
         (student, ids), question = number(students), look_up(self.question_ids_, questions)
-        answers = Answers(*(x[question != UNSEEN] for x in (student, question, correct)), (len(ids), len(self.items_)))
+        correct, known = zeros_and_ones(y, len(students)).astype(float), question != UNSEEN
+        answers = Answers(student[known], question[known], correct[known], (len(ids), len(self.items_)))
         return answers, ids, self._forms.likely(answers)
 
     def abilities(self, X: Any, y: ArrayLike) -> pd.DataFrame:
