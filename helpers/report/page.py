@@ -34,7 +34,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.filters.update(counted=counted, thousands="{:,}".format, excerpt=wording.excerpt)
-_TEMPLATES.filters.update(signed=wording.signed, percent=wording.percent, points=wording.in_points)
+_TEMPLATES.filters.update(signed=wording.signed, percent=wording.percent, points=wording.printed_points)
 _TEMPLATES.tests["known"] = lambda value: not np.isnan(value)
 
 

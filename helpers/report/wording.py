@@ -32,7 +32,7 @@ def percent(share: float) -> str:
     return signed(min(max(100 * share, 1), 99) if 0 < share < 1 else 100 * share, 0) + "%" * (not math.isnan(share))
 
 
-def in_points(value: float) -> str:
+def printed_points(value: float) -> str:
     return f"{round(value, 2) + 0:,.2f}".rstrip("0").rstrip(".").replace("-", "−")
 
 
