@@ -1,7 +1,9 @@
 """Word a reader's message for whoever reads it: how they would give an option, and what they may be shown."""
 
 import builtins
+import json
 import re
+import shlex
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -23,10 +25,13 @@ def wording(manner: ContextVar[bool], on: bool = True) -> Iterator[None]:
 
 def option(name: str, value: str = "") -> str:
     """A parameter in a notebook, and otherwise an option of the command."""
+    text = json.dumps(value or "…", ensure_ascii=False)
     if IN_OPTIONS.get():
-        return f'options = {{"{name}": "{value or "…"}"}}'
+        return f'options = {{"{name}": {text}}}'
     if hasattr(builtins, "__IPYTHON__"):
-        return f'{name} = "{value or "…"}"'
+        return f"{name} = {text}"
+    if re.search(r"[^\w.,=/:+…-]", value):  # double quotes suit Windows too, but do not protect every character
+        value = shlex.quote(value) if re.search(r'["$`!\\]', value) else f'"{value}"'
     return f"--{name.replace('_', '-')} {value}".strip()
 
 
