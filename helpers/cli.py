@@ -2,8 +2,10 @@
 
 import argparse
 import io
+import shutil
 import signal
 import sys
+import tempfile
 from pathlib import Path
 
 from helpers.course import export
@@ -29,7 +31,12 @@ def _run(args: argparse.Namespace) -> int:
 
     flags = {"quick": "true" if args.quick else "", "data": args.data, "target": args.target}
     settings = dict(args.set) | {key: value for key, value in flags.items() if value}
-    return run_notebooks(args.names, args.out, settings, report.reading_options(args), args.jobs, args.cluster)
+    with tempfile.TemporaryDirectory() as folder:
+        if args.anonymous and args.data:  # a notebook shows its file's name, which may be a student's
+            if not Path(args.data).is_file():
+                raise ValueError("There is no file of that name.")
+            settings["data"] = shutil.copyfile(args.data, f"{folder}/quiz")
+        return run_notebooks(args.names, args.out, settings, report.reading_options(args), args.jobs, args.cluster)
 
 
 def _html(args: argparse.Namespace) -> int:

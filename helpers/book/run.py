@@ -150,7 +150,7 @@ def run_notebooks(
     if any(job.is_outdated(name) for name in failed):
         print("This copy is from an earlier version. To move on: workbook init ../NEW --from .", file=sys.stderr)
     if failed and settings.get("data"):
-        print("Give a quiz's options as in --key B,A,D, and other parameters with --set NAME=VALUE.", file=sys.stderr)
+        print("To give a notebook a parameter, add --set NAME=VALUE or --target COLUMN.", file=sys.stderr)
     if failed:
         print(f"Failed: {', '.join(failed)}. Their last good figures are unchanged.", file=sys.stderr)
     return 1 if failed else 0

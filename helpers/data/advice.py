@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from helpers.data.order import Order
+
 IN_OPTIONS = ContextVar("the options are the entries of a lesson's one parameter, `options`", default=False)
 DISCREET = ContextVar("a file's text may name a student, and must not be shown", default=False)
 NAMES_NOBODY = re.compile(r"(?i)[a-z]?|(q|question|item)?\W{0,2}\d{1,3}([.,]\d{1,3})?(\W?[a-z])?\W?")
@@ -26,9 +28,9 @@ def wording(manner: ContextVar[bool], on: bool = True) -> Iterator[None]:
 def option(name: str, value: str = "") -> str:
     """A parameter in a notebook, and otherwise an option of the command."""
     text = json.dumps(value or "…", ensure_ascii=False)
-    if IN_OPTIONS.get():
+    if IN_OPTIONS.get() and not Order.received().notebook:  # `workbook run` takes them as options of its own
         return f'options = {{"{name}": {text}}}'
-    if hasattr(builtins, "__IPYTHON__"):
+    if hasattr(builtins, "__IPYTHON__") and not IN_OPTIONS.get():
         return f"{name} = {text}"
     if re.search(r"[^\w.,=/:+…-]", value):  # double quotes suit Windows too, but do not protect every character
         value = shlex.quote(value) if re.search(r'["$`!\\]', value) else f'"{value}"'

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from helpers.data.advice import shown
 from helpers.data.cells import REPORT_FILES
 from helpers.data.owned import Folder, locked
 from helpers.display.text import as_csv
@@ -36,7 +37,9 @@ def _option_sheet(report: ClassReport) -> pd.DataFrame:
 def check_destination(folder: Path, export: Path) -> None:
     """Refuse, before any work, to replace anything but an earlier report as it was written."""
     if export.exists() and any((folder / name).exists() and export.samefile(folder / name) for name in REPORT_FILES):
-        raise ValueError(f"The report would replace its own input, {export}. Choose another folder with --out.")
+        raise ValueError(
+            f"The report would replace its own input, {shown(str(export))}. Choose another folder with --out."
+        )
     Folder(folder).require_free([_PAGE, _QUESTIONS, _STUDENTS])  # not every quiz has options
 
 

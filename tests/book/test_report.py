@@ -93,7 +93,7 @@ def test_the_three_files(report, marks, tmp_path):
 def test_names_stay_text(report, marks, tmp_path):
     odd = ["<b>x</b>", "=1+1", "$x_$", "<script>", "{{ 7 }}", "@王"]
     marks.index, marks.columns = pd.Index([*odd, *marks.index[6:]], name="student"), [*odd[:5], *marks.columns[5:]]
-    assert report(marks, *(f"--include={name}" for name in odd[:5])) == 0
+    assert report(marks) == 0
     page = Parsed(tmp_path / "out" / "report.html")
     assert all(name in page.text for name in odd) and "script" not in page.tags
     for name in ("students.csv", "questions.csv"):

@@ -290,6 +290,11 @@ def test_a_column_that_is_not_headed_like_the_questions_is_none(read, heading, a
     assert_planted(read(with_column(BOOK, heading, SUPPORT, at)))
 
 
+@pytest.mark.parametrize("header", ["Warm-up,Recall,Q3,Q4,Q5", "Q1,Q2,Maps,Q4,Q5", "Q1,Q2,Q3,Q4,3 x 4 = ?"])
+def test_a_column_that_fits_in_among_the_questions_is_one(read, header):
+    assert_planted(read([["Name", *header.split(",")], *BOOK[1:]]))
+
+
 def test_the_total_settles_a_doubtful_column_and_a_bonus_stays(read):
     essay = [["Name", "Q1", "Q2", "Q3", "Q4", "Essay"], *BOOK[1:]]
     quiz = read(with_column(with_column(essay, "Tuki", SUPPORT), "Total", TOTAL))

@@ -27,7 +27,7 @@ def quiz_of(answers, **items):
     keys = marks[marks["share"] == 1].groupby("question")["response"].unique()
     keys = [tuple(filter(None, keys.get(label, []))) for label in table.index]
     about = {"number": "", "place": range(1, len(table) + 1), "key": keys, "mixed": False} | items
-    return Quiz.of("quiz.csv", "long table", marks, table.assign(**about), [])
+    return Quiz.of("quiz.csv", "long table", marks.assign(skipped=False), table.assign(**about), [])
 
 
 def backwards(answers, *questions):

@@ -36,7 +36,7 @@ def random_quiz(seed):
     items = pd.DataFrame(
         {"number": "", "place": range(1, m + 1), "out_of": out_of, "key": keys, "mixed": False}, labels
     )
-    return Quiz.of("quiz.csv", "random", marks, items, [])
+    return Quiz.of("quiz.csv", "random", marks.assign(skipped=False), items, [])
 
 
 def plain(html):

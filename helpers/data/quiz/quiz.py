@@ -65,7 +65,7 @@ class Quiz:
         everyone = marks["student"].cat.categories
         marks = marks.assign(**{who: marks[who].cat.remove_unused_categories() for who in ("student", "question")})
         items, students = items.loc[marks["question"].cat.categories], marks["student"].cat.categories
-        answered = np.bincount(marks["student"].cat.codes, ~marks["skipped"] if "skipped" in marks else None)
+        answered = np.bincount(marks["student"].cat.codes, ~marks["skipped"])
         skipped = pd.Series(len(items) - answered.astype(int), students, name="skipped")
         absent = tuple(everyone.difference(students, sort=False))
         return cls(name, layout, marks.reset_index(drop=True), items, skipped, notes, absent)

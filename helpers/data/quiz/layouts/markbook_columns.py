@@ -9,6 +9,7 @@ from helpers.data.quiz import words
 from helpers.data.quiz.page import Page, mostly
 from helpers.data.quiz.values import NO_MARK, SHARE, as_mark
 
+_FORMULA = re.compile(r"[=<>$^{@×÷√]|\d ?[+*x] ?\d|^[+-]")
 _BONUS = re.compile(r"(?i)\b(bonus|extra credit|extension|challenge|zusatz)")
 
 
@@ -96,25 +97,30 @@ def _like_the_rest(page: Page, columns: list[int]) -> tuple[list[int], list[int]
     return np.compress(on_scale, columns).tolist(), np.compress(usual, columns).tolist()
 
 
+def _fits_in(page: Page, j: int, alike: list[int], columns: list[int]) -> bool:
+    """Whether a column stands between questions, is headed by a formula, or is one of just five before a Q6."""
+    before = [k for k in columns if k < alike[0]]
+    fills_gap = j in before and words.numbers_in([page.header[k] for k in alike])[0] == str(len(before) + 1)
+    return alike[0] < j < alike[-1] or bool(_FORMULA.search(page.header[j])) or (fills_gap and len(before) > 1)
+
+
 def mark_columns(page: Page, styles: dict[int, str], full_marks: dict[int, str]) -> list[int]:
-    """A column that is not headed like the questions is one only if the total counts it, or it stands among them."""
+    """A column that is not headed like the questions is one only if the total counts it, or it fits in among them."""
     columns = _numeric_columns(page, styles)
     page.assign(totals := _sums(page, columns), "total")
     if len(columns := [j for j in columns if j not in totals]) < 2:
         return columns
     alike, (on_scale, usual) = _headed_alike({j: styles[j] for j in columns}), _like_the_rest(page, columns)
-    sure = [
-        j for j in columns if j in (alike or usual) or styles[j] == "question" or as_mark(full_marks.get(j, ""))[0] > 0
-    ]
+    declared = [j for j in columns if styles[j] == "question" or as_mark(full_marks.get(j, ""))[0] > 0]
+    sure = sorted({*declared, *(alike or usual)})
     if not (doubtful := [j for j in columns if j not in sure]):
         return sure
     if (counted := _counted_in_total(page, sure, doubtful)) is not None:
         return sorted(sure + counted)
-    among = [j for j in doubtful if alike and alike[0] < j < alike[-1]]
-    by_number = mostly([styles[j] for j in alike], "sentence".__ne__)
-    if unclear := [
-        j for j in doubtful if j in on_scale and j not in among and (styles[j] == "series" or not by_number)
-    ]:
+    among = [j for j in doubtful if alike and _fits_in(page, j, alike, columns)]
+    by_number = mostly([styles[j] for j in alike], "sentence".__ne__)  # beside these, a short label is no question
+    labels = [j for j in doubtful if by_number and styles[j] != "series" and page.header[j].count(" ") < 4]
+    if unclear := [j for j in doubtful if j in on_scale and j not in among + labels]:
         raise ValueError(
             f"it has no total to tell whether these are questions: {page.name(unclear)}. "
             f"Give each to {option('include')} if it is one, and to {option('ignore')} if not."
