@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from helpers.course import export
+from helpers.course.export import command as export
 from helpers.course.marking.command import add_marking_arguments
 from helpers.report import command as report
 

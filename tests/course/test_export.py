@@ -15,8 +15,8 @@ from jupyter_client.manager import start_new_kernel
 from nbclient import NotebookClient
 
 from helpers.cli import main
-from helpers.course.export_numbers import Macro, unique_names
-from helpers.course.latex import Typesetter, latex_file_name
+from helpers.course.export.latex import Typesetter, latex_file_name
+from helpers.course.export.macros import Macro, unique_names
 from helpers.data.owned import contents
 from helpers.display import output, style
 from helpers.display.exhibits import as_pdf

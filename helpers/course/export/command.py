@@ -12,8 +12,8 @@ def add_export_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def export_for_latex(args: argparse.Namespace) -> int:
-    from helpers.course.export_folder import write_export
-    from helpers.course.export_runs import runs_to_export
+    from helpers.course.export.folder import write_export
+    from helpers.course.export.runs import runs_to_export
 
     taken, said = runs_to_export(args.names, args.out)
     print(*said, *write_export(taken, args.to), sep="\n")

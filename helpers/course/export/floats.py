@@ -4,7 +4,7 @@ import itertools
 import re
 import textwrap
 
-from helpers.course.latex import Typesetter, latex_number
+from helpers.course.export.latex import Typesetter, latex_number
 
 _LINE, _GAP, _PAGE = 108, 2.6, 50  # digits across a page and between columns, and lines of a table down it
 _SHRUNK = 140  # digits across a table that is scaled down, to letters of about 7 points

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from helpers.course.latex import latex_macro_name, latex_number
+from helpers.course.export.latex import latex_macro_name, latex_number
 from helpers.data.owned import checksum
 
 

@@ -11,10 +11,10 @@ from pathlib import Path
 from jinja2 import Environment
 
 from helpers.book.notebooks import is_workbook
-from helpers.course.export_floats import OUT_OF_DATE, figure_float, outdated_float, table_float
-from helpers.course.export_numbers import Macro, recorded_macros, results_as_text, unique_names
-from helpers.course.export_runs import TakenRun, run_caveat
-from helpers.course.latex import Typesetter, latex_file_name
+from helpers.course.export.floats import OUT_OF_DATE, figure_float, outdated_float, table_float
+from helpers.course.export.latex import Typesetter, latex_file_name
+from helpers.course.export.macros import Macro, recorded_macros, results_as_text, unique_names
+from helpers.course.export.runs import TakenRun, run_caveat
 from helpers.data.owned import Folder, locked
 from helpers.display.exhibits import Exhibit
 
