@@ -102,6 +102,13 @@ def test_names_stay_text(report, marks, tmp_path):
         assert not table.stack().str.match("[=@+]").any()
 
 
+def test_marks_that_do_not_add_up_are_the_first_thing_said(report, marks, tmp_path):
+    for extra in (0, 1):
+        assert report(marks.assign(Total=marks.sum(axis=1) + extra)) == 0
+        opening = Parsed(tmp_path / "out" / "report.html").text.partition("averaged")[0]
+        assert ("do not add up" in opening) == bool(extra)
+
+
 def test_anonymous_leaves_no_name_anywhere(report, marks, tmp_path, capsys):
     marks = pd.concat([marks, marks[:2]]).assign(email=lambda table: table.index.str.replace(" ", "") + "@example.org")
     assert report(marks, "--anonymous") == 0

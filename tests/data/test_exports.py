@@ -316,7 +316,7 @@ def test_subtotals_and_percentages_under_any_heading(read):
 
 def test_a_total_that_is_wrong_in_one_row_is_pointed_out(read):
     quiz = read(with_column(BOOK, "Total", TOTAL + (np.arange(N) == 3)))
-    assert re.match(r"The marks do not add up.*in 1 of 16 rows \(row 5\)", quiz.notes[0])
+    assert re.match(r"The marks do not add up.*in 1 of 16 rows \(row 5\)", quiz.notes[0]) and quiz.mismatch
 
 
 @pytest.mark.parametrize(

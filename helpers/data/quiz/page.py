@@ -39,6 +39,7 @@ class Page:
     def __init__(self, cells: Cells, given: Given) -> None:
         self.header, self.rows, self.numbers, self.given = list(cells.header), cells.rows, cells.numbers, given
         self.notes: list[str] = []
+        self.mismatch = False  # between the marks and the totals
         self.summaries: dict[int, np.ndarray] = {}  # rows of averages or totals, by their numbers
         self.key: list[str] | dict[str, str] | None = None  # as the user gave it: in order, or by question
         self.roles = [words.role(heading)[0] for heading in self.header]  # "" where nothing is known

@@ -95,7 +95,7 @@ def _against_totals(table: pd.DataFrame, page: Page) -> tuple[bool, str]:
     if not checks:
         return False, ""
     share_off, j, rows, off, total = min(checks, key=lambda check: check[0])
-    page.assign([j], "total")
+    page.roles[j], page.mismatch = "total", bool(share_off)
     column, of_all = f"the file's own totals, in {page.name([j])}", counted(rows.sum(), "row")
     if not share_off:
         return True, f"Reconciled: the marks add up to {column}, in all {of_all}."

@@ -57,6 +57,7 @@ class Quiz:
     notes: list[str]  # whether the marks add up, and what was set aside or assumed. They never name a student.
     absent: tuple[str, ...] = ()  # students with no marked answer
     before: "Quiz | None" = None  # as the file marked it, if it has been rescored
+    mismatch: bool = False  # whether the file has totals that the marks do not add up to
     simulated: bool = False
 
     @classmethod

@@ -66,4 +66,4 @@ def rescored(quiz: Quiz, rekey: list[str], drop: list[str]) -> Quiz:
     if (marks := marks[~marks["question"].isin(dropped)]).empty:
         raise ValueError("no question would be left.")
     after = Quiz.of(quiz.name, quiz.layout, marks, items, notes)
-    return replace(after, absent=quiz.absent + after.absent, before=quiz)
+    return replace(after, absent=quiz.absent + after.absent, before=quiz, mismatch=quiz.mismatch)

@@ -1,5 +1,7 @@
 """From the long table to a Quiz: its questions, and the answers that count."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -68,8 +70,8 @@ def tallied(name: str, table: pd.DataFrame, items: pd.DataFrame, page: Page, lay
     out_of = marks.groupby("question", observed=False)["out_of"].max().to_numpy()
     items = items.assign(out_of=out_of, key=[keys.get(label, ()) for label in items.index])
     quiz = Quiz.of(name, layout.name, marks, items, page.notes)
-    quiz.notes.extend(_notes(quiz, items.index[np.isnan(out_of)], missing=0 if as_exam else possible - len(marks)))
-    return quiz
+    notes = _notes(quiz, items.index[np.isnan(out_of)], missing=0 if as_exam else possible - len(marks))
+    return replace(quiz, notes=page.notes + notes, mismatch=page.mismatch)
 
 
 def _notes(quiz: Quiz, unmarked: pd.Index, missing: int) -> list[str]:
