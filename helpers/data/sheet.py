@@ -137,6 +137,8 @@ def _table(
     head = per_value(_tidy, first[: 2 * HEAD_ROWS])
     top = _header_row(head) if headed else -1
     header = list(head[top]) if headed else [""] * head.shape[1]
+    if top > 0 and np.count_nonzero(head[top - 1]) > 1 and len({*head[top - 1][head[top] == ""]} - {""}) > 1:
+        header = list(np.where(head[top] == "", head[top - 1], head[top]))  # cells merged over two rows
     kept = keep(Cells(header, head[top + 1 :], np.arange(top + 2, len(head) + 1)))
     columns = sorted({*kept, *(j for j, name in enumerate(header) if not name)})
     rows = np.concatenate([per_value(_tidy, b[:, columns]) for b in chain([first[top + 1 :]], blocks)])

@@ -195,7 +195,7 @@ def test_partial_credit_counts_for_its_points(report, marks, tmp_path):
     np.testing.assert_allclose(students[["points", "out_of"]].T, [points.sum(axis=1), out_of.sum(axis=1)])
     scores, text = 100 * points.sum(axis=1) / out_of.sum(axis=1), Parsed(tmp_path / "out" / "report.html").text
     assert f"The class averaged {scores.mean():.0f}%" in text and f"is {scores.std():.1f} percentage points" in text
-    assert f"its average would be {points.sum().sum() / 40 / 19:.0%}" in text
+    assert f"the class's average would be {points.sum().sum() / 40 / 19:.0%}" in text
 
 
 @pytest.mark.parametrize("right", ["A", "x = 1, or 2", 'it\'s <b>$5 & "more"'])

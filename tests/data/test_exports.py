@@ -107,6 +107,17 @@ def zipgrade(stems="Stu PriKey Points Mark"):
     return rows
 
 
+def zipgrade_long_headings():
+    words = {
+        "Stu": "Student Response",
+        "Key": "Primary Answer",
+        "EarnedPt": "Points Earned",
+        "PossPt": "Points Possible",
+    }
+    header, *rows = zipgrade(" ".join(words))
+    return [[re.sub(r"(\D+)(\d)", lambda m: f"#{m[2]} {words[m[1]]}", heading) for heading in header], *rows]
+
+
 def microsoft(separator=": "):
     header = ["Id", "Alkoi", "Päättyi", "Osoite", "Nimi", "Yhteensä"]
     rows = [header + flat((text, f"Pisteet{separator}{text}", f"Palaute{separator}{text}") for text in TEXTS)]
@@ -163,7 +174,7 @@ EXPORTS = {
     "Blackboard results by question": [blackboard_long(), blackboard_long(DUTCH), blackboard_long(shuffled=True)],
     "Brightspace": [brightspace(), brightspace(english=False)],
     "Gradescope": [gradescope()],
-    "ZipGrade": [zipgrade(), zipgrade("Stu Key EarnedPt PossPt")],
+    "ZipGrade": [zipgrade(), zipgrade("Stu Key EarnedPt PossPt"), zipgrade_long_headings()],
     "Microsoft": [microsoft(), microsoft(" – ")],
     "Google": [google(), google("First and last name")],
     "Moodle grades": [moodle()],
@@ -334,6 +345,84 @@ def test_rows_that_are_no_students(read, rows):
     assert_planted(read(rows))
 
 
+def means(rows):
+    return np.nanmean(TRUTH[rows], axis=0).round(1)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [*BOOK, ["Class %", *(f"{p:.0%}" for p in means(slice(None)) / WORTH)], ["Hajonta", *np.nanstd(TRUTH, 0)]],
+        [*BOOK, ["National average", 0.61, 1.2, 0.7, 1.3, 2.9], ["Average %", 72, 57, 64, 59, 45]],
+        [*BOOK[:9], ["7A ka", *means(slice(8))], *BOOK[9:], ["7B ka", *means(slice(8, None))]],
+    ],
+)
+def test_figures_on_the_class_anywhere_and_in_any_form(read, rows):
+    assert_planted(read(rows))
+
+
+@pytest.mark.parametrize("label", ["Total possible", "Total marks", "Max. Punktzahl", "Paras tulos", "HPS", ""])
+@pytest.mark.parametrize("at", [1, N + 1])
+def test_full_marks_under_any_label_at_either_end(read, label, at):
+    quiz = read([*BOOK[:at], [label, *WORTH + 1], *BOOK[at:]])
+    assert list(quiz.skipped.index) == NAMES and list(quiz.items["out_of"]) == list(WORTH + 1)
+
+
+def test_a_row_that_may_or_may_not_be_a_student_is_asked_about(read):
+    rows = mark_book(["AO", 1, 1, 0, 2, 3])
+    with pytest.raises(ValueError, match="row 2 may be a student.*--include AO.*--ignore AO"):
+        read(rows)
+    assert_planted(read(rows, ignore="AO"))
+    assert len(read(rows, include="AO").skipped) == N + 1
+    rows = [
+        ["Name", "Q1", "Q2"],
+        ["Svar", "True", "False"],
+        *([name, "True", i % 2 == 0] for i, name in enumerate(NAMES)),
+    ]
+    with pytest.raises(ValueError, match="--key Svar"):
+        read(rows)
+    assert read(rows, key="Svar").marks["points"].sum() == read(rows, key="T,F").marks["points"].sum() == N + N / 2
+
+
+def test_rows_under_a_key_and_keys_that_differ(read):
+    rows = [answers()[0], ["Key", *KEY[:4]], *answers()[1:], ["Al Bo", *["sairas"] * 4], ["% oikein", *["40%"] * 4]]
+    quiz = read(rows)
+    np.testing.assert_array_equal(points_of(quiz), TRUTH[:, :4] / WORTH[:4])
+    assert quiz.absent == ("Al Bo",)
+    with pytest.raises(ValueError, match="keys that differ"):
+        read([*rows, ["Key B", *"CCAB"]])
+
+
+def test_a_grade_is_no_question_and_a_question_on_means_is(read):
+    assert_planted(read(with_column(BOOK, "Arvosana /20", 4 + 1.6 * TOTAL)))
+    assert_planted(read([["Name", "Q1 Mean", "Q2 Sum", "Q3 Percent", "Q4 Time", "Q5 Total"], *BOOK[1:]]))
+
+
+def test_a_header_over_two_rows(read):
+    rows = [["Name", "Questions", "", "", "", "", "Total"], *with_column([["", *"12345"], *BOOK[1:]], "", TOTAL)]
+    assert_planted(read(rows, saved_as="xlsx"))
+
+
+@pytest.mark.parametrize("names", [FIRST, [f"{i + 1}. {name}" for i, name in enumerate(NAMES)]])
+@pytest.mark.parametrize("corner", ["Name", "Skill", ""])
+def test_students_in_columns_are_never_guessed(read, corner, names):
+    rows = [[corner, *names], *([f"Place Value{c}", *blank(TRUTH[:, j])] for j, c in enumerate("abcde"))]
+    with pytest.raises(ValueError, match="--rows questions"):
+        read(rows)
+    assert_planted(read(rows, rows="questions"), names=names)
+
+
+def test_random_mark_books_lose_no_student_and_gain_no_question(read):
+    rng = np.random.default_rng(5)
+    for _ in range(60):
+        n, worth = rng.integers(4, N + 1), rng.choice([1, 1, 2, 5, 10], rng.integers(3, 9))
+        points = rng.binomial(worth, rng.beta(*rng.uniform(0.5, 4, 2), (n, 1)))
+        points = points[np.argsort(points.sum(axis=1) * rng.choice([-1, 0, 1]))]
+        rows = [["Name", "SEND", *(f"Q{j + 1} /{w}" for j, w in enumerate(worth)), "Summa"]]
+        rows += [[NAMES[i], i % 2, *row, row.sum()] for i, row in enumerate(points)]
+        np.testing.assert_array_equal(points_of(read(rows)), points)
+
+
 def test_a_perfect_paper_at_either_end_is_a_student(read):
     rows = [*BOOK, ["Zed Last", *WORTH], ["Average", *np.nanmean(TRUTH, 0)]]
     assert_planted(read(rows), np.vstack([TRUTH, WORTH]), [*NAMES, "Zed Last"])
@@ -357,6 +446,11 @@ def test_two_students_are_never_made_one(read):
         assert_planted(quiz, names=[f"{NAMES[0]} (7A)", f"{NAMES[0]} (7B)", *NAMES[2:]])
     assert_planted(read(with_column(BOOK, "ID", [*range(8)] * 2, 0)))
     assert_planted(read(with_column(twins, "Date", ["3 March 2025"] * N)), names=None)
+    asked_twice = with_column(
+        with_column(google(), "Suku", LAST[:1] + ["Other"] * 15, 5), "Suku [Tulos]", ["-- / 0"] * N, 6
+    )
+    asked_twice[2][0], asked_twice[2][2] = "2025/03/11 9:20:00 AM GMT+1", NAMES[0]
+    assert_planted(read(asked_twice), names=None)
     one_account = with_column(google(), "Username", ["home@example.org"] * 2 + [f"s{i}@example.org" for i in range(14)])
     one_account[2][2] = "Bo Ortíz"
     assert_planted(read(one_account), names=None)
@@ -432,6 +526,18 @@ def test_a_new_key_and_a_dropped_question(read, rows):
     assert list(quiz.skipped) == list(np.isnan(expected[:, 1:4]).sum(axis=1))
 
 
+def test_a_new_key_moves_a_penalty_and_leaves_other_marks_alone(read):
+    points = np.where((POINTS == 0) & (CHOSEN != ""), -0.25, POINTS)
+    points[1, 1] = 0.5
+    quiz = read(canvas(points), rekey=["1=A", "2=A"])
+    np.testing.assert_array_equal(
+        points_of(quiz)[:, 0], np.select([CHOSEN[:, 0] == c for c in ("", "A")], [np.nan, 1], -0.25)
+    )
+    assert list(points_of(quiz)[:, 1]) == [
+        2 if c == "A" else p for c, p in zip(CHOSEN[:, 1], points[:, 1], strict=True)
+    ]
+
+
 def test_a_question_s_number_comes_before_its_position(read):
     assert read(moodle(), drop=["2.2", "Kys. 1"]).questions == ["Kys. 2.1", "Kys. 3(a)", "Kys. Extra"]
     for rows, options, message in (
@@ -439,6 +545,7 @@ def test_a_question_s_number_comes_before_its_position(read):
         (moodle(), {"rekey": "1=B"}, "not the students' answers.*--drop 1"),
         (canvas(), {"rekey": "1=E"}, "nobody answered “E”"),
         (canvas(), {"rekey": "1"}, "--rekey 7=B"),
+        (canvas(), {"rekey": ["1=A", "1=B"]}, "two new keys"),
         (canvas(), {"drop": "1,2,3,4,5"}, "no question would be left"),
     ):
         with pytest.raises(ValueError, match=message):

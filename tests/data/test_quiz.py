@@ -322,7 +322,7 @@ BY_TOPIC = [["student", *TOPICS], *wide()[1:]]
     [
         (wide("A", "C"), "does not say which is right", {"key": "AAAAAA"}),
         (wide("T", "F"), "does not say which is right", {"key": "T"}),
-        ([*wide("A", "C"), ["Lösungsbogen", *"AAAAAA"]], "the name of its row", {"key": "Lösungsbogen"}),
+        ([*wide("A", "C"), ["Opettaja", *"AAAAAA"]], "the name of its row", {"key": "Opettaja"}),
         (wide(3, 1), "points or the options", {"key": "3,3,3,3,3,3"}),
         (wide(3, 1), "points or the options", {"full_marks": "3"}),
         (wide(1, 0, 9), "holds 9.*--missing 9", {"missing": "9"}),
@@ -367,8 +367,8 @@ def test_ticks_and_blanks_alone_are_not_a_perfect_class(read):
     [
         (wide("A", "C"), {"key": "AB"}, "2 answers for 6 questions"),
         (wide("A", "C"), {"key": "111111"}, "no answer matches"),
-        ([*wide(), ["Al", 1, 0, "l", 1, 1, 0]], {}, "row 16, question “Q3”, holds “l”"),
-        ([*wide(), ["Al", 1, 0, 11, 1, 1, 0]], {}, "row 16, question “Q3”, holds 11"),
+        ([*wide(), ["Al Bo", 1, 0, "l", 1, 1, 0]], {}, "row 16, question “Q3”, holds “l”"),
+        ([*wide(), ["Al Bo", 1, 0, 11, 1, 1, 0]], {}, "row 16, question “Q3”, holds 11"),
         (wide()[1:], {}, "header row"),
         ([*long(), ["", "Q1", 1]], {}, "no student"),
         (long(), {"student": "pupil"}, "no column “pupil”"),

@@ -2,12 +2,13 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 
 from helpers.data.advice import NAMES_NOBODY
 from helpers.data.quiz import words
 from helpers.data.quiz.layout import categories
+from helpers.data.quiz.page import Page
 from helpers.data.quiz.quiz import Quiz
 from helpers.data.sheet import distinct
 
@@ -15,8 +16,11 @@ HIDDEN = "(withheld)"  # stands for an answer that only one student gave
 _WORD = re.compile(r"[^\W_]+")
 
 
-def _scrubber(identities: Iterable[str]) -> Callable[[str], str]:
-    """A function that replaces each word of these, and any address, in a text."""
+def _scrubber(page: Page) -> Callable[[str], str]:
+    """A function that replaces each word of a name or an id, and any address, in a text."""
+    leading = [j for j in page.having("", "group") if j < page.roles.index("used")]  # a surname may be among them
+    personal = [j for j in leading if len({*page.sample(j)}) > max(4, len(page.sample(j)) / 4)]
+    identities = set(page.rows[:, page.having(*words.IDENTITY) + personal].ravel())
     parts = {words.plain(word) for text in identities for word in _WORD.findall(text.partition("@")[0])}
     parts = {part for part in parts if len(part) > (3 if part.isdigit() else 1) and words.role(part)[0] != "name"}
     unspaced = [re.escape(part) for part in parts if part.upper() == part and not part.isdigit()]  # as in Chinese
@@ -45,9 +49,9 @@ def _safe_answers(quiz: Quiz, scrub: Callable[[str], str]) -> dict[tuple[str, st
     return safe
 
 
-def anonymised(quiz: Quiz, identities: Iterable[str]) -> Quiz:
+def anonymised(quiz: Quiz, page: Page) -> Quiz:
     """A student has the same number before and after rescoring."""
-    original, scrub = quiz.before or quiz, _scrubber(identities)
+    original, scrub = quiz.before or quiz, _scrubber(page)
     alias, safe = _aliases(original), _safe_answers(original, scrub)
     label = dict(zip(original.questions, distinct([scrub(text) for text in original.questions]), strict=True))
     note = "Names are replaced by numbers, in a shuffled order, and text that may hold one is withheld."

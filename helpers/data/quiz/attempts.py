@@ -9,6 +9,7 @@ import pandas as pd
 from helpers.data.quiz.layout import Layout
 from helpers.data.quiz.page import Page
 from helpers.data.quiz.quiz import counted
+from helpers.data.quiz.words import IDS
 
 
 def first_attempts(table: pd.DataFrame, page: Page, layout: Layout) -> pd.DataFrame:
@@ -27,7 +28,8 @@ def first_attempts(table: pd.DataFrame, page: Page, layout: Layout) -> pd.DataFr
     if (noted := later & counts).any():
         how = how or f"taken to be the {'last' if layout.newest_first else 'first'} in the file"
         aside = counted(attempt[noted].nunique(), "later attempt") + page.places(np.unique(tried["row"][noted]))
-        page.notes.append(f"Set aside: {aside}. Only a student's first attempt counts, {how}.")
+        hint = "" if page.having(*IDS) else " If two students share a name, add a column of ids."
+        page.notes.append(f"Set aside: {aside}. Only a student's first attempt counts, {how}.{hint}")
     return table.drop(tried.index[later])
 
 

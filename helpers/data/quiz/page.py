@@ -44,7 +44,7 @@ class Page:
         self.key: list[str] | dict[str, str] | None = None  # as the user gave it: in order, or by question
         self.roles = [words.role(heading)[0] for heading in self.header]  # "" where nothing is known
         self.assign(self.having(*given.named, *(words.IDS if "student id" in given.named else ())), "other")
-        self.assign([j for j in self.having("") if self.mostly(j, r"\d{4}.*\d[:.]\d\d\b")], "time")  # in any language
+        self.assign([j for j in self.having("") if self.mostly(j, r"(\d{4}|/\d+/).*\d[:.]\d\d\b")], "time")
         self.assign([j for j in self.having("") if self.mostly(j, r"^\S+@\S+\.\w+$")][:1], "email")
         for role, heading in given.named.items():
             self.assign(self.headed([heading]), role)

@@ -57,13 +57,14 @@ def _require_points(table: pd.DataFrame, points: np.ndarray, page: Page) -> None
     question, top, least = table["question"].cat.codes, highest(table, points), np.nanmin(points)
     at_top = points == top[question]
     second = highest(table, np.where(at_top, 0, points))
-    if (least >= 1 and second.any() and np.median(top) < 8) or (3 <= top.min() == top.max() and second.all()):
+    slip = (second == 1) & ((top > 2) | (np.bincount(question, at_top) == 1))  # such as 11
+    code = (second > 0) & (top >= 3 * second) & np.isin(top, (9, 99, 999))
+    alike = 3 <= top.min() == top.max()
+    if not code.any() and ((least >= 1 and second.any() and np.median(top) < 8) or (alike and second.all())):
         raise ValueError(
             f"its numbers, {least:g} to {top.max():g}, could be points or the options that students chose. "
             f"For options, give the right ones with {option('key')}. For points, give {option('full_marks')}."
         )
-    slip = (second == 1) & ((top > 2) | (np.bincount(question, at_top) == 1))  # such as 11
-    code = (second > 0) & (top >= 3 * second) & np.isin(top, (9, 99, 999))
     if (odd := (at_top & (slip | code)[question]) | (points < -max(top.max(), 1))).any():
         text = f"{points[k := int(np.argmax(odd))]:g}"
         raise ValueError(

@@ -70,7 +70,7 @@ def read_quiz(
         except ValueError as error:
             hint = f" (Without {option('anonymous')}, this message quotes the file.)" * anonymous
             raise ValueError(f"{shown(path.name, 'The file')}: {error}{hint}") from None
-    return anonymised(quiz, set(page.rows[:, page.having(*words.IDENTITY)].ravel())) if anonymous else quiz
+    return anonymised(quiz, page) if anonymous else quiz
 
 
 def _listed(value: object) -> list[str]:

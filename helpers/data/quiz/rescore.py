@@ -44,7 +44,8 @@ def _new_key(quiz: Quiz, order: str) -> tuple[str, tuple[str, ...]]:
             same := [answer] if answer in given else [text for text in given if canonical(text) == canonical(answer)]
         ):
             raise ValueError(
-                f"nobody answered {quoted([answer])} to {quoted([label])}. The answers are {quoted(given, 10)}."
+                f"nobody answered {quoted([answer])} to {quoted([label])}. The answers are {quoted(given, 10)}. "
+                "Put | between two right ones."
             )
         right += same
     return label, tuple(right)
@@ -52,10 +53,17 @@ def _new_key(quiz: Quiz, order: str) -> tuple[str, tuple[str, ...]]:
 
 def rescored(quiz: Quiz, rekey: list[str], drop: list[str]) -> Quiz:
     marks, items, notes = quiz.marks.copy(), quiz.items.copy(), list(quiz.notes)
-    for label, right in (_new_key(quiz, order) for order in rekey):
-        rows = marks["question"] == label
-        marks.loc[rows, "share"] = marks.loc[rows, "response"].isin(right).astype(float)
-        marks.loc[rows, "points"] = marks["share"] * marks["out_of"]
+    if len(keys := dict(_new_key(quiz, order) for order in rekey)) < len(rekey):
+        raise ValueError(
+            f"one question has two new keys. To accept either, give them as in {option('rekey', '7=B|D')}."
+        )
+    for label, right in keys.items():
+        given = marks[(marks["question"] == label) & ~marks["skipped"]]
+        now_right = given["response"].isin(right)
+        gains, loses = given.index[now_right & (given["share"] < 1)], given.index[~now_right & (given["share"] == 1)]
+        penalty = next(iter(given["points"][given["share"] == 0].mode()), 0.0)  # other marks stay as they are
+        marks.loc[gains, "share"], marks.loc[gains, "points"] = 1.0, given["out_of"][gains]
+        marks.loc[loses, "share"], marks.loc[loses, "points"] = 0.0, penalty
         items.at[label, "key"] = right
         notes.append(f"Marked again: {quoted([label])}, with {quoted(right)} as right.")
     names = [part for name in drop for part in ([name] if _find(items, name) else name.split(","))]

@@ -16,12 +16,14 @@ from helpers.data.sheet import distinct, per_value
 _NOBODY = {"-", "anonymous", "anonym", "anonyme", "anónimo", "anônimo", "anonimo", "anoniem"}
 _WORD = r"[^\W\d_](?:[^\W\d_]|['’.-])*"
 _NAME = re.compile(rf"{_WORD}(?:,? {_WORD}){{0,3}}")
-FULL_NAME = re.compile(rf"(?=[^a-z]){_WORD},? (?:{_WORD} ){{0,3}}(?=[^a-z]){_WORD}|[\u3400-\u9fff\uac00-\ud7af]{{2,4}}")
+FULL_NAME = re.compile(
+    rf"\b(?=[^a-z]){_WORD},? (?:{_WORD} ){{0,4}}(?=[^a-z]){_WORD}|[\u3400-\u9fff\uac00-\ud7af]{{2,4}}"
+)
 
 
 def find_names(page: Page, among: list[int]) -> None:
     """Where no heading says so, the names are the first column of words that mostly differ."""
-    for j in [] if page.having(*words.NAMES) or "student id" in page.given.named else among:
+    for j in [] if _filled(page, page.having(*words.NAMES)).any() or "student id" in page.given.named else among:
         cells = page.sample(j)
         differ = len({*cells}) / min(len(page.rows), 300) >= (0.4 if mostly(cells, FULL_NAME.fullmatch) else 0.75)
         if differ and mostly(cells, lambda text: _NAME.fullmatch(text) and as_mark(text)[2] == NO_MARK):

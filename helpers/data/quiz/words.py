@@ -26,7 +26,8 @@ ROLES = {
     ],
     "first name": [f"{_YOUR}((first|given|fore) ?name|first)|vorname|prenom|nombre|nome|voornaam|имя"],
     "last name": [
-        f"{_YOUR}((last|family|sur) ?name|last)|nachname|nom( de famille)?|apellidos?( s)?|cognome|sobrenome|фамилия"
+        f"{_YOUR}((last|family|sur) ?name|last)|nachname|nom( de famille)?|apellidos?( s| paterno)?",
+        "cognome|sobrenome|achternaam|фамилия",
     ],
     "question": [f"{_QUESTION} ?(id|no|number)", f"{_QUESTION}s?( ?(name|title|text))?"],
     "mark": [
@@ -35,14 +36,10 @@ ROLES = {
     ],
     "override": ["manual score"],
     "out_of": [
-        "max(im\\w+)?( ?(score|points?|pts|marks?|punkte))?|(points|marks) (possible|available)|out of|full marks",
-        "(possible|available) ?(points|pts|marks)?|worth|bareme|(puntuacion|nota) maxima|満点|满分|配点|配分",
+        "max(imum)? ?(score|points?|marks?)?|(points|marks) (possible|available)|possible ?points|out of|full marks"
     ],
     "response": ["(student |given |selected )?(answer|response|choice|option)( ?value)?|selected|chosen"],
-    "key": [
-        "(correct|right|model) ?(answer|response|option)s?|(answer )?key|answers|mark scheme",
-        "solutions?|losung(en)?|clave|solucion(es)?|respuestas|corrige|reponses|gabarito|正解|答案",
-    ],
+    "key": ["(correct|right|primary) ?(answer|response|option)s?|(answer )?key|answers|solutions?|losung|clave"],
     "attempt": ["attempt( ?(no|number))?|versuch|tentative|intento", "order id"],
     "time": [
         "start(ed)?( on| time| at)?",
@@ -57,11 +54,12 @@ ROLES = {
     ],
     "group": [
         f"{_YOUR}(quiz ?)?(section|class|group|course|school|teacher|year|set|period|form)s?( ?(id|name|group))?",
-        "klasse|classe|clase|grupo|groupe|turma",
+        "klas(se)?|classe|clase|grupo|groupe|turma",
     ],
     "other": [
         "root account|institution|department|gender|sex|age|pass(ed)?|present|absent|late|(quiz )?feedback|rank",
-        "duration|time (taken|spent)|last modified time|comments?|notes|remarks?|answer ?id|iep|ell|eal|sen|504",
+        "duration|time (taken|spent)|last modified time|comments?|notes|remarks?|answer ?id",
+        "iep|ell|eal|sen|504|pupil premium|effort|attendance",
     ],
 }
 IDS, NAMES = ("student id", "email", "id"), ("first name", "name", "last name")

@@ -8,6 +8,7 @@ from helpers.data.quiz.layout import Fields, Layout, retext
 from helpers.data.quiz.layouts.shapes import by_heading, by_text, numbered_blocks, numeric, sittings
 from helpers.data.quiz.page import Page
 
+_UNANSWERED = r"^<([^<>=/]{7,30}|[^ -~]+)>$"  # in any language, but no HTML tag
 _ENGLISH = {
     "number": "Question ID", "question": "Question", "response": "Answer",
     "out_of": "Possible Points", "mark": "Auto Score", "override": "Manual Score",
@@ -21,7 +22,7 @@ def _in_order(columns: list[list[int]]) -> Fields:
 
 def _wide(page: Page) -> Fields | None:
     blocks = numbered_blocks(page)[1]
-    stems = {field: f"{heading.lower().replace(' ', '')}#" for field, heading in _ENGLISH.items()}
+    stems = {field: heading.lower() for field, heading in _ENGLISH.items()}
     if {*stems.values()} <= blocks.keys():
         return {field: blocks[stem] for field, stem in stems.items()}
     columns = list(blocks.values())
@@ -40,9 +41,9 @@ def _long(page: Page) -> Fields | None:
 
 
 def _conventions(table: pd.DataFrame, page: Page) -> pd.DataFrame:
-    """`<Unanswered>`, in any language, is a skip. A position that comes again starts a student's next attempt."""
+    """`<Unanswered>` is a skip. A position that comes again starts a student's next attempt."""
     table = table[(table["number"] != "") | (table["question"] != "")]
-    table = table.assign(response=retext(table["response"], lambda text: re.sub(r"^<[^<>=/]{7,30}>$", "", text)))
+    table = table.assign(response=retext(table["response"], lambda text: re.sub(_UNANSWERED, "", text)))
     who = sittings(table, page)
     return by_text(table, table.groupby([who, table.groupby([who, "number"]).cumcount()]).ngroup())
 

@@ -2,17 +2,20 @@
 
 from collections import defaultdict
 
+from helpers.data.quiz import words
 from helpers.data.quiz.layout import Fields, Layout
 from helpers.data.quiz.layouts.shapes import many
 from helpers.data.quiz.page import Page
+from helpers.data.quiz.students import find_names
 from helpers.data.quiz.values import BLANK, as_mark
 from helpers.data.sheet import distinct
 
 
-def _carries_points(page: Page, j: int) -> bool:
-    """A question that asks for a name or a class does not."""
-    marks = map(as_mark, set(page.rows[:, j]))
-    return any(out_of > 0 or (kind != BLANK and (out_of != 0 or value > 0)) for value, out_of, kind in marks)
+def _carries_points(page: Page, j: int, asked: int) -> bool:
+    """A question that asks for a name or a class does not, even if it was left at a point that nobody can earn."""
+    marks = list(map(as_mark, set(page.rows[:, j])))
+    offered = any(out_of > 0 or (kind != BLANK and out_of != 0) for _, out_of, kind in marks)
+    return any(value > 0 for value, _, _ in marks) or (offered and page.roles[asked] not in (*words.IDENTITY, "group"))
 
 
 def _form(page: Page, named: str, score: str) -> Fields | None:
@@ -29,9 +32,14 @@ def _form(page: Page, named: str, score: str) -> Fields | None:
     scores = max(kinds.values(), key=lambda kind: sum(page.mostly(j, score) for j in kind if j in paired))
     if lost := [j for j in scores if scores[j] is None]:
         raise ValueError(f"{page.name(lost)} has no column of answers to go with it. Export the file again.")
-    asked = {j: at for j, at in scores.items() if at is not None and _carries_points(page, j)}
+    asked = {j: at for j, at in scores.items() if at is not None and _carries_points(page, j, at)}
     if not any(page.mostly(j, score) for j in asked):
         return None  # a form that is no quiz is a table of answers
+    opening = [at for at in scores.values() if at is not None and at < min(asked.values()) and not page.roles[at]]
+    find_names(page, opening)
+    if not any(page.sample(j) for j in page.having(*words.NAMES, "email")):  # a roll number, say
+        page.assign([at for at in opening if len({*page.sample(at)}) > 0.75 * len(page.sample(at))][:1], "name")
+    page.assign([at for at in opening if not page.roles[at]], "group")  # such as a surname, or a class
     return {
         "question": distinct([page.header[j] for j in asked.values()]),
         "response": [*asked.values()],

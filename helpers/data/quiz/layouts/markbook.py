@@ -1,6 +1,7 @@
 """A teacher's own table, with a row for each student and a column for each question."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -9,11 +10,13 @@ from helpers.data.advice import DISCREET, option, quoted
 from helpers.data.quiz import words
 from helpers.data.quiz.layout import Fields, Layout
 from helpers.data.quiz.layouts.markbook_columns import answer_columns, mark_columns, styles_of
-from helpers.data.quiz.layouts.markbook_rows import take_key_and_full_marks, take_unlabelled_rows
+from helpers.data.quiz.layouts.markbook_rows import TOPICS, take_full_marks, take_key, take_unlabelled_rows
 from helpers.data.quiz.page import Page, mostly
 from helpers.data.quiz.students import FULL_NAME, find_names
 from helpers.data.quiz.values import NO_MARK, TICKS, canonical
 from helpers.data.sheet import Cells, distinct
+
+_QUESTION = re.compile(r"(?i)^(q|question|item)\W*\d|\?$")
 
 
 def upright(cells: Cells, rows: str) -> Cells:
@@ -39,20 +42,24 @@ def _or_a_row_for_each_answer() -> str:
 
 def _students_are_in_rows(page: Page, styles: dict[int, str]) -> bool:
     """Whether that is sure. Read the wrong way round, the students' names would become the questions."""
-    across, down = [page.header[j] for j in styles], page.sample((page.having(*words.NAMES) or [0])[0])
-    questions_down = page.roles[0] == "question" or mostly(down, re.compile(r"(?i)^q\w*\W*\d+[a-z]?$|\?$").search)
-    ids_across = mostly(across, lambda text: words.role(text.strip("0123456789"))[0] == "name" or "@" in text)
-    if questions_down or ids_across or mostly(across, FULL_NAME.fullmatch):
+    across = [words.title_and_worth(page.header[j])[0] for j in styles]
+    down = page.sample((page.having(*words.NAMES) or [0])[0])
+    stems = Counter(re.sub(words.NUMBER, "", heading) for heading in across)
+
+    def asks(heading: str) -> bool:
+        stem = re.sub(words.NUMBER, "", heading)
+        numbered = stems[stem] > 1 and not re.search(r"\d{4}", heading) and words.role(stem)[0] != "name"
+        return numbered or bool(_QUESTION.search(heading)) or bool(re.match(r"[^a-z].* [a-z]\S*$", heading))
+
+    if page.roles[0] == "question" or TOPICS.fullmatch(words.plain(page.header[0])) or mostly(down, _QUESTION.search):
         return False
-    if mostly(list(styles.values()), {"question", "sentence"}.__contains__) and not mostly(across, str.isdigit):
+    if mostly(across, asks) or sum(bool(_QUESTION.search(heading)) for heading in across) >= 3:
         return True
-    signs = (
-        any(words.role(heading)[0] in words.IDENTITY for heading in page.header) or "student id" in page.given.named,
-        mostly(down, FULL_NAME.fullmatch) or page.mostly(0, r"@|\d{3}"),
-        len(page.rows) > len(across) and not DISCREET.get(),
-        mostly(words.series(across), lambda pair: pair and len(pair[1]) < 4) or "question" in styles.values(),
-    )
-    return sum(signs) >= 2
+    # Topics and names look alike, so the heading, the names and the table's shape must agree.
+    says_so = any(words.role(heading)[0] in words.IDENTITY for heading in page.header) or bool(page.given.named)
+    people_down = mostly(down, FULL_NAME.search) or page.mostly(0, r"@|\d{3}")
+    people_across = mostly(across, FULL_NAME.search) or mostly(across, re.compile(r"@|\d{4}").search)
+    return len(page.rows) > len(across) and says_so + people_down > people_across and not DISCREET.get()
 
 
 def _require_a_row_for_each_student(page: Page, styles: dict[int, str]) -> None:
@@ -81,7 +88,7 @@ def _find(page: Page) -> Fields:
     like_a_student = mostly(range(len(page.header)), lambda j: page.header[j] in page.sample(j))
     if like_a_student and len({*page.header}) < len(page.header) and not page.having(*words.IDENTITY):
         raise ValueError("its first row holds marks or answers. Add a header row that names the questions.")
-    key, full = take_key_and_full_marks(page)
+    key = take_key(page)
     styles = styles_of(page)
     find_names(page, [j for j in styles if styles[j] == "word"])
     if not page.having(*words.IDENTITY) and styles.get(0) == "word" and not {*page.sample(0)} <= {"0", "1"}:
@@ -90,7 +97,9 @@ def _find(page: Page) -> Fields:
     if not page.given.rows:
         _require_a_row_for_each_student(page, styles)
 
-    key = {j: key[j] for j in styles if j in key}
+    key, full = {j: key[j] for j in styles if j in key}, take_full_marks(page, list(styles)) if styles else {}
+    for j in page.having("total"):
+        page.header[j] += f" /{full[j]}" if j in full else ""
     keyed = page.key is not None or _holds_answers(page, key)
     columns = answer_columns(page, styles, key) if keyed else mark_columns(page, styles, full)
     if len(columns) < 2:
@@ -98,10 +107,9 @@ def _find(page: Page) -> Fields:
             f"fewer than two of its columns ({quoted(page.header, 12)}) hold marks such as 1 and 0. If they hold the "
             f"students' answers, give the right ones with {option('key')}. {_or_a_row_for_each_answer()}"
         )
-    if not keyed:
-        if page.count(columns, TICKS.__contains__).any():  # beside ticks, an x is a cross
-            page.rows[:, columns] = np.where(np.isin(page.rows[:, columns], ("x", "X")), "✗", page.rows[:, columns])
-        full = take_unlabelled_rows(page, columns) | full
+    if not keyed and page.count(columns, TICKS.__contains__).any():  # beside ticks, an x is a cross
+        page.rows[:, columns] = np.where(np.isin(page.rows[:, columns], ("x", "X")), "✗", page.rows[:, columns])
+    full = take_unlabelled_rows(page, columns, keyed) | full
     labels, stated = zip(*(words.title_and_worth(page.header[j] or f"column {j + 1}") for j in columns), strict=True)
     fields: Fields = {
         "question": distinct(labels),

@@ -1,6 +1,7 @@
 """Which of a mark book's columns are questions. No standard says, so go by how they are headed and by the total."""
 
 import re
+from collections import Counter
 
 import numpy as np
 
@@ -9,21 +10,22 @@ from helpers.data.quiz import words
 from helpers.data.quiz.page import Page, mostly
 from helpers.data.quiz.values import NO_MARK, SHARE, as_mark
 
-_FORMULA = re.compile(r"[=<>$^{@×÷√]|\d ?[+*x] ?\d|^[+-]")
+_FORMULA = re.compile(r"[=<>$^{@×÷√]|\d ?[+*x] ?\d|^[+-]|^\(?[a-z]\)?$")
 _BONUS = re.compile(r"(?i)\b(bonus|extra credit|extension|challenge|zusatz)")
 
 
 def styles_of(page: Page) -> dict[int, str]:
     """How each column that may be a question is headed: as a "question", in a "series", by a "sentence" or a "word"."""
-    styles = {}
-    titles = [words.title_and_worth(heading)[0] for heading in page.header]
-    for j, (heading, role, pair) in enumerate(zip(page.header, page.roles, words.series(titles), strict=True)):
-        if pair and role != "included" and words.role(titles[j].partition(pair[1])[2])[0] in ("other", "total"):
-            continue  # Q1 comment, or Part 2 total
-        if role == "included" or (not role and (titles[j] != heading or _BONUS.search(heading))):
+    styles, titles = {}, [words.title_and_worth(heading)[0] for heading in page.header]
+    repeats = Counter(pairs := words.series(titles))
+    for j, (heading, role, pair) in enumerate(zip(page.header, page.roles, pairs, strict=True)):
+        about = pair and words.role(titles[j].partition(pair[1])[2])[0] in ("other", "total")
+        if role == "included" or (not role and _BONUS.search(heading)):
             styles[j] = "question"
-        elif pair and role in ("", "total"):
-            styles[j] = "series" if pair[0] else "question"
+        elif pair and about and (pair[0] or repeats[pair] > 1):
+            continue  # Part 2 total, or Q1 comment beside Q1
+        elif (pair and role in ("", "total")) or (not role and titles[j] != heading):
+            styles[j] = "question" if pair and not pair[0] else "series"
         elif not role:
             styles[j] = "sentence" if "?" in heading or len(heading.split()) > 4 else "word"
         elif role in ("total", "mark", "question", "group") and {"0"} < {*page.sample(j)} <= {*"012345"}:
@@ -54,7 +56,7 @@ def answer_columns(page: Page, styles: dict[int, str], key_row: dict[int, str]) 
 def _numeric_columns(page: Page, styles: dict[int, str]) -> list[int]:
     value, kind = page.marks(page.rows[:300])
     marks, text = (~np.isnan(value)).sum(axis=0), (kind == NO_MARK).sum(axis=0)
-    answers = [j for j in styles if text[j] > marks[j]]
+    answers = [j for j in styles if text[j] > max(marks[j], 1)]
     numeric = [j for j in styles if j not in answers and (marks[j] or styles[j] == "question")]
     if asked := [j for j in answers if styles[j] == "question" or len(answers) > max(2, len(numeric))]:
         raise ValueError(
@@ -65,13 +67,20 @@ def _numeric_columns(page: Page, styles: dict[int, str]) -> list[int]:
 
 
 def _sums(page: Page, columns: list[int]) -> list[int]:
-    """Totals and subtotals, under any heading: columns that are the sum of a run of their neighbours."""
-    value, numbered, found = np.nan_to_num(page.marks(page.rows[:100])[0]), words.series(page.header), []
+    """Totals under any heading: the sum of a run of neighbours, or a grade that rises in step with the sum of all."""
+    value, numbered, found = (
+        np.nan_to_num(page.marks(page.rows[:100])[0]),
+        words.series([words.title_and_worth(h)[0] for h in page.header]),
+        [],
+    )
     for order in (columns, columns[::-1]) if len(value) > 4 else ():
         for k, j in enumerate(order):
             if not numbered[j] and page.roles[j] != "included" and value[:, j].max() > 1:
                 runs = value[:, [i for i in order[:k][::-1] if i not in found]].cumsum(axis=1)[:, 1:]
                 found += [j] * bool((np.isclose(runs, value[:, [j]], atol=0.02).mean(axis=0) >= 0.9).any())
+    for j in [j for j in columns if not numbered[j] and page.roles[j] != "included" and len({*value[:, j]}) > 5]:
+        rest = value[:, [i for i in columns if i != j]].sum(axis=1)
+        found += [j] * bool(rest.std() and np.corrcoef(value[:, j], rest)[0, 1] > 0.99)
     return found
 
 
@@ -93,12 +102,13 @@ def _like_the_rest(page: Page, columns: list[int]) -> tuple[list[int], list[int]
     top, low = np.fmax.reduce(value, initial=0), np.fmin.reduce(value, initial=np.inf)
     on_scale = (top <= max(5, 3 * np.median(top))) & ((low <= max(1, np.median(low))) | (top <= np.median(top)))
     in_words, acronym = (kind == SHARE).any(axis=0), np.array([page.header[j].isupper() for j in columns])
-    usual = on_scale & (in_words == (in_words.mean() > 0.5)) & (~acronym | (acronym.mean() > 0.5))
+    rating = (low > np.median(low)) & (top > np.median(top))  # such as effort, from 1 to 4
+    usual = on_scale & ~rating & (in_words == (in_words.mean() > 0.5)) & (~acronym | (acronym.mean() > 0.5))
     return np.compress(on_scale, columns).tolist(), np.compress(usual, columns).tolist()
 
 
 def _fits_in(page: Page, j: int, alike: list[int], columns: list[int]) -> bool:
-    """Whether a column stands between questions, is headed by a formula, or is one of just five before a Q6."""
+    """Whether a column stands between questions, is headed by a formula or a letter, or is one of five before Q6."""
     before = [k for k in columns if k < alike[0]]
     fills_gap = j in before and words.numbers_in([page.header[k] for k in alike])[0] == str(len(before) + 1)
     return alike[0] < j < alike[-1] or bool(_FORMULA.search(page.header[j])) or (fills_gap and len(before) > 1)
@@ -118,9 +128,10 @@ def mark_columns(page: Page, styles: dict[int, str], full_marks: dict[int, str])
     if (counted := _counted_in_total(page, sure, doubtful)) is not None:
         return sorted(sure + counted)
     among = [j for j in doubtful if alike and _fits_in(page, j, alike, columns)]
+    priced = [j for j in doubtful if words.title_and_worth(page.header[j])[1]]
     by_number = mostly([styles[j] for j in alike], "sentence".__ne__)  # beside these, a short label is no question
     labels = [j for j in doubtful if by_number and styles[j] != "series" and page.header[j].count(" ") < 4]
-    if unclear := [j for j in doubtful if j in on_scale and j not in among + labels]:
+    if unclear := [j for j in doubtful if j in on_scale + priced and j not in among + labels]:
         raise ValueError(
             f"it has no total to tell whether these are questions: {page.name(unclear)}. "
             f"Give each to {option('include')} if it is one, and to {option('ignore')} if not."

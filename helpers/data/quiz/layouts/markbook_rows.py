@@ -5,86 +5,152 @@ from collections import Counter
 
 import numpy as np
 
-from helpers.data.advice import option
+from helpers.data.advice import option, shown
 from helpers.data.quiz import words
 from helpers.data.quiz.page import Page
-from helpers.data.quiz.values import NO_MARK
+from helpers.data.quiz.values import NO_MARK, SHARE, canonical
+from helpers.data.sheet import per_value
 
-_TOP, _FOOT = 3, 8  # such rows are looked for among this many at each end
+_TOP, _FOOT = 3, 8  # most such rows are looked for among this many at each end
+TOPICS = re.compile("(topic|skill|standard|strand|objective|concept|q|question( type| text)?|thema|tema|theme)s?")
+_KEY = re.compile(
+    r"((the|answers?|key|correct\w*|right|model|options?|mark scheme|solu[tczç]\w+|losung\w*|richtige?|antwort\w*|clave"
+    r"|chiave|res?p[uo]\w+|bonnes?|corrige|gabarito|正解|答案|정답) ?)+[a-d1-4]?"
+)
+_FULL_MARKS = re.compile(
+    r"((max(im\w+)?|massim\w+|total|full|possible|available|highest|perfect|marks?|points?|pts|score|out of|worth"
+    r"|weight|value|valor|pun[kt]\w+|erreichbare?|pontos|bareme|満点|满分|配点|配分) ?)+"
+)
+_NOT_A_NAME = re.compile(r"[\d%:?]| [a-z]\S*$|^[A-Z]+$")
 _REMARK = re.compile(r"[^\w\s,.'’()@-]|(\S+ ){5}")  # not in a name or an id
-_TOPICS = re.compile("(topic|skill|standard|strand|objective|concept|question( type| text)?|thema|tema|theme)s?")
 
 
-def _first(page: Page, which: np.ndarray) -> dict[int, str]:
-    """The filled cells of the first of these rows."""
-    return {j: text for row in page.rows[which][:1] for j, text in enumerate(row) if text}
+def _filled(row: np.ndarray) -> dict[int, str]:
+    return {j: text for j, text in enumerate(row) if text}
 
 
-def take_key_and_full_marks(page: Page) -> tuple[dict[int, str], dict[int, str]]:
-    """Remove the rows that are labelled as such, and return their cells by column."""
-    page.set_aside(page.labelled(lambda text: _TOPICS.fullmatch(words.plain(text))), "of topics")
-    value, kind = page.marks(page.rows[:, [j for j, role in enumerate(page.roles) if role not in words.IDENTITY]])
-    at_edge = np.ones(len(page.rows), dtype=bool)
-    at_edge[_TOP:-4] = False
-    key = page.labelled(lambda text: words.role(text)[0] == "key") & (at_edge | ((kind == NO_MARK).mean(axis=1) > 0.5))
+def _says(page: Page, label: re.Pattern[str]) -> np.ndarray:
+    return page.labelled(lambda text: label.fullmatch(words.plain(text)))
+
+
+def _label_shapes(page: Page) -> tuple[np.ndarray, np.ndarray]:
+    """Rows whose label is written as few are, such as one word among full names; and those as no inner row's is."""
+    labels = page.rows[:, page.having(*words.NAMES) or page.having(*words.IDS) or [0]]
+    shapes = [tuple((bool(t), " " in t, bool(_NOT_A_NAME.search(t))) for t in row) for row in labels]
+    counts, inner = Counter(shapes), set(shapes[_TOP:-_FOOT])
+    rare = np.array([counts[shape] < len(shapes) / 3 for shape in shapes])
+    return rare, rare & [shape not in inner for shape in shapes]
+
+
+def take_key(page: Page) -> dict[int, str]:
+    """Remove the rows of topics and the key, and return the key's cells by column."""
+    page.set_aside(_says(page, TOPICS) & (np.arange(len(page.rows)) <= _TOP), "of topics")
+    key, in_words = _says(page, _KEY), (page.marks(page.rows)[1] == NO_MARK).mean(axis=1) > 0.5
+    key[_TOP:-4] &= in_words[_TOP:-4]  # among the marks, Key is a name
     key |= page.named([page.given.key] * (page.key is None))
-    full = page.labelled(lambda text: words.role(text)[0] in ("out_of", "mark")) & at_edge
-    beaten = (value < np.fmax.reduce(value[~full & ~key], initial=0)).mean(axis=1) > 0.2
-    full &= (value > 0).any(axis=1) & ~(value == 0).any(axis=1) & ~beaten  # else Max or Mark is a student
-    found = _first(page, key), _first(page, full)
-    for j in page.having("total"):
-        page.header[j] += f" /{found[1][j]}" if j in found[1] else ""
+    keys = [_filled(row) for row in page.rows[key] if row[2:].any()]
+    if page.key is None and len({tuple(map(canonical, row[2:])) for row in page.rows[key & in_words]}) > 1:
+        raise ValueError(
+            f"it has keys that differ{page.places(key)}. Put each version's key and students on a sheet of their own, "
+            f"and choose one with {option('sheet')}."
+        )
     page.set_aside(key, "holding the key")
-    page.set_aside(full[~key], "of full marks")
-    return found
+    return keys[0] if keys else {}
 
 
-def _oddly_labelled(page: Page) -> np.ndarray:
-    """Rows whose label is not written as most others are: one word among full names, say, or with no id."""
-    labels = page.rows[:, page.having(*words.IDENTITY) or [0]]
-    shapes = [tuple((bool(text), " " in text, text[-1:].isdigit()) for text in row) for row in labels]
-    usual, count = Counter(shapes).most_common(1)[0]
-    return np.array([shape != usual for shape in shapes]) & (count >= 0.7 * len(shapes))
+def _tops(value: np.ndarray, students: np.ndarray) -> np.ndarray:
+    """Which rows nearly no student beats, though not by as much as a sum would."""
+    highest = np.fmax.reduce(students, initial=0)
+    beaten, far_above = (value < highest).mean(axis=1) > 0.2, (value > 3 * highest + 2).mean(axis=1) > 0.5
+    return (value > 0).any(axis=1) & ~(value == 0).any(axis=1) & ~beaten & ~far_above
 
 
-def _is_figure(row: np.ndarray, others: np.ndarray, usual: np.ndarray) -> bool:
-    """Whether most of a row's cells are no student's marks, but sums or means of the other rows."""
-    sums, counts = np.nansum(others, axis=0), np.maximum((~np.isnan(others)).sum(axis=0), 1)
-    figures = (sums, counts, sums / counts, sums / len(others), 100 * sums / counts)
-    fits = np.any([np.isclose(row, figure, rtol=0.02, atol=0.051) for figure in figures], axis=0)
-    if 0 < len(usual) <= 3:  # among plain marks, any other kind of figure stands out
-        fits |= (row % 0.5 > 0) | (row > 2 * max(usual[-1], 1))
-    return (fits & ~(others == row).any(axis=0)).sum() >= max(2, 0.6 * (~np.isnan(row)).sum())
+def take_full_marks(page: Page, columns: list[int]) -> dict[int, str]:
+    """Remove a row that is labelled as full marks, and return its cells. Max and Mark are also names."""
+    value, labelled = page.marks(page.rows[:, columns])[0], _says(page, _FULL_MARKS)
+    labelled[_TOP:-_FOOT] = False
+    full = labelled & _tops(value, value[~labelled])
+    is_name = full & ~_label_shapes(page)[0] & (page.count([0], {"Max", "Mark"}.__contains__) > 0)
+    if is_name.any() and (value[is_name] == np.fmax.reduce(value[~labelled], initial=0)).all():
+        _ask(page, is_name, "full marks")
+    rows = [*page.rows[full]]
+    for row in page.summaries.values():  # “Total marks” may head the maxima, and not the sums
+        stated = page.marks(row[None, columns])[0]
+        if _FULL_MARKS.fullmatch(words.plain(" ".join(row[: columns[0]]))) and _tops(stated, value[~full])[0]:
+            rows += [row] * (not np.allclose(stated, np.nansum(value[~full], axis=0)))
+    page.set_aside(full, "of full marks")
+    return _filled(rows[0]) if rows else {}
 
 
-def _summaries(page: Page, value: np.ndarray, edge: np.ndarray, odd: np.ndarray) -> np.ndarray:
-    """The highest marks are also a perfect paper, so more must speak for that: an odd label, or a mean just above."""
-    figure, extreme = np.zeros((2, len(value)), dtype=bool)
-    usual = np.unique(value[_TOP:-4][value[_TOP:-4] >= 0] if len(value) >= _TOP + _FOOT else [])
-    for i in np.flatnonzero(edge):
-        if len(others := value[_TOP:] if i < _TOP else value[:i][~figure[:i]]) >= 4:
-            figure[i] = _is_figure(value[i], others, usual)
-            ends = np.fmax.reduce(others), np.fmin.reduce(others), np.ma.median(np.ma.masked_invalid(others), axis=0)
-            extreme[i] = any(np.array_equal(value[i], end) for end in ends)
-    foot = np.logical_and.accumulate((figure | extreme)[::-1])[::-1]
-    below = [at for at in [*page.summaries, *page.numbers[figure]] if at > page.numbers[~foot].max(initial=0)]
-    return figure | (foot & (odd | (page.numbers > min(below, default=np.inf))))
+def _ask(page: Page, which: np.ndarray, what: str, may_be_key: bool = False) -> None:
+    number, row = page.numbers[which][0], page.rows[which][0]
+    label = shown(next((text for text in row[:2] if text and not text.isdigit()), row[0]))
+    advice = f"For a student, give {option('include', label)}. To leave it out, give {option('ignore', label)}."
+    advice += f" If it is the key, give {option('key', label)}." if may_be_key else ""
+    raise ValueError(f"row {number} may be a student, or hold {what}. {advice}")
 
 
-def take_unlabelled_rows(page: Page, columns: list[int]) -> dict[int, str]:
-    """Remove the first and last rows that, in any language, hold no student's marks. Returns any full marks."""
-    cells, place = page.rows[:, columns], np.arange(len(page.rows))
-    (value, kind), odd = page.marks(cells), _oddly_labelled(page)
-    edge = ((place < _TOP) | (place >= len(place) - _FOOT)) & ~page.named(page.given.include)
-    one_word = (kind[:, 0] == NO_MARK) & ((cells == cells[:, :1]) | (cells == "")).all(axis=1)
-    in_words = edge & ((kind == NO_MARK).mean(axis=1) > 0.5) & np.isnan(value).all(axis=1) & (odd | ~one_word)
-    in_words |= edge & odd & (cells == "").all(axis=1) & (page.count([0], _REMARK.search) > 0)
-    page.rows[np.ix_(one_word & ~in_words, columns)] = ""  # a student who was “ill” throughout
-    summary = _summaries(page, value, edge, odd)
-    highest = np.fmax.reduce(value[~summary], initial=0)
-    full = edge & odd & (place < _TOP) & (value >= highest).all(axis=1) & (value > 0).all(axis=1)
-    found, advice = _first(page, full), f" If that is a student, give the name to {option('include')}."
-    page.set_aside(in_words, "of words", advice)
-    page.set_aside(full[~in_words], "of full marks", advice)
-    page.set_aside(summary[~in_words & ~full], page.SUMMARY, advice)
+def _unlike_students(page: Page, columns: list[int], keyed: bool) -> np.ndarray:
+    """Rows that are mostly written otherwise than their columns, or lie far above them, or between their steps."""
+    cells = page.rows[:, columns]
+    value, kind = page.marks(cells)
+    form, given = per_value(lambda text: text.endswith("%"), cells, int) + 2 * (kind == NO_MARK), ~np.isnan(value)
+    given |= kind == NO_MARK
+    unlike = np.any([(form == k) & ((given & (form == k)).sum(0) < 0.2 * given.sum(0)) for k in range(3)], axis=0)
+    if not keyed:
+        between = np.nan_to_num(value) % 0.5 > 0
+        unlike |= value > 4 * np.quantile(np.nan_to_num(value), 0.7, axis=0) + 4
+        unlike |= between & (between.any(axis=1).mean() <= 0.25)
+    return (unlike & given).sum(axis=1) >= np.maximum(2, (0.9 if keyed else 0.5) * given.sum(axis=1))
+
+
+def _blank_absences(page: Page, columns: list[int], among: np.ndarray, keyed: bool) -> None:
+    """A word or a code that fills a student's row and stands nowhere else, such as “ill” or 99, is no answer."""
+    cells = page.rows[:, columns]
+    uniform = ((cells == cells[:, :1]) | (cells == "")).all(axis=1)
+    usual = {*cells[~uniform].ravel()}
+    word = re.compile(r"-?99+|\D{3,}" if keyed else r"-?99+|[^\W\d]+\.?")
+    telling = page.count(columns[:1], lambda text: text not in usual and word.fullmatch(text)) > 0
+    telling &= keyed | (page.marks(cells[:, 0])[1] != SHARE)
+    page.rows[np.ix_(uniform & telling & among & ~uniform.all(), columns)] = ""
+
+
+def _statistics(row: np.ndarray, rest: np.ndarray) -> tuple[bool, bool]:
+    """Whether a row is the sums or means of the `rest`; and whether it is their highest, lowest or middle marks."""
+    marks = np.ma.masked_invalid(rest)
+    sums, counts, means = marks.sum(axis=0).filled(0), marks.count(axis=0), marks.mean(axis=0).filled(0)
+    figures = np.array([sums, counts, means, sums / len(rest), 100 * means])
+    near = np.isclose(row, figures, rtol=0.02, atol=0.051).any(axis=0) & ~(rest == row).any(axis=0)
+    ends = marks.max(axis=0), marks.min(axis=0), np.ma.median(marks, axis=0), means.round()
+    return near.sum() >= max(2, 0.6 * (row >= 0).sum()), any(np.array_equal(row, end) for end in ends)
+
+
+def take_unlabelled_rows(page: Page, columns: list[int], keyed: bool) -> dict[int, str]:
+    """Remove the rows that, in any language, hold no student's marks, or ask. Returns any full marks."""
+    place, free = np.arange(len(page.rows)), ~page.named(page.given.include)
+    edge, (rare, odd) = free & ((place < _TOP) | (place >= len(place) - _FOOT)), _label_shapes(page)
+    _blank_absences(page, columns, ~odd, keyed)
+    value, unlike = page.marks(page.rows[:, columns])[0], free & _unlike_students(page, columns, keyed)
+    empty = page.count(columns, bool) == 0
+    aside = (unlike & rare) | (edge & odd & empty & (page.count([0], _REMARK.search) > 0))
+    extreme = np.zeros_like(aside)
+    for i in np.flatnonzero(edge & ~aside):
+        if isinstance(page.key, list):  # the file's own copy of the key
+            aside[i] = odd[i] and [*map(canonical, page.rows[i, columns])] == [*map(canonical, page.key)]
+        elif not keyed and len(rest := value[~aside & ~odd & ((place < i) | ((place > i) & (i < _TOP)))]) >= 3:
+            aside[i], extreme[i] = _statistics(value[i], rest)
+
+    # The highest marks are also a perfect paper, so more must speak for that: an odd label, or a mean just above.
+    top, foot = np.logical_and.accumulate(aside | odd), np.logical_and.accumulate((aside | extreme | odd)[::-1])[::-1]
+    means = [at for at in [*page.summaries, *page.numbers[aside]] if at > page.numbers[~foot].max(initial=0)]
+    outer = edge & odd & (top | foot) & ~empty
+    students = value[~aside & ~odd]
+    full = outer & ~aside & _tops(value, students) & (not keyed) & ((students > 1).any() | ~(value > 1).any(axis=1))
+    aside |= foot & extreme & (outer | (page.numbers > min(means, default=np.inf)))
+    if (unclear := (outer | (edge & unlike)) & ~aside & ~full).any():
+        _ask(page, unclear, "something else", may_be_key=not keyed and top[unclear][0])
+    found = _filled(page.rows[full][0]) if full.any() else {}
+    advice = f" If that is a student, give the name to {option('include')}."
+    page.set_aside(full, "of full marks", advice)
+    page.set_aside(aside[~full], page.SUMMARY, advice)
     return found

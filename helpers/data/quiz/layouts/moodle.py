@@ -19,7 +19,9 @@ _UNFINISHED = {"in progress", "never submitted", "overdue", "abandoned", "not st
 
 def _attempts(page: Page) -> Fields | None:
     grade = list(page.matching(rf"\D*[^\s\d]/ ?{AMOUNT}"))
-    return {"last name": [0], "first name": [1], "total": grade[:1]} if grade and page.having("time") else None
+    if not grade or not any(page.mostly(j, r"\d[:.]\d\d\b(?![./])") for j in page.having("time")):
+        return None
+    return {"total": grade[:1]} | ({} if page.having("name") else {"last name": [0], "first name": [1]})
 
 
 def _grades(page: Page) -> Fields | None:

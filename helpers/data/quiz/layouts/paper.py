@@ -25,7 +25,7 @@ def _numbered(page: Page) -> Fields | None:
     numbers, blocks = numbered_blocks(page)
     fields: Fields = {}
     for stem, columns in sorted(blocks.items(), key=lambda block: not numeric(page, block[1][0])):  # points first
-        word = re.sub(r"^(q|question)#|#", "", stem)
+        word = re.sub("^(q|question) ", "", stem)
         if (role := _ZIPGRADE.get(word) or words.role(word)[0]) in ("response", "key", "mark", "out_of"):
             fields.setdefault(role, columns)
     if len(fields) < 2 or not fields.keys() & {"mark", "key"}:
@@ -37,7 +37,7 @@ def _numbered(page: Page) -> Fields | None:
 
 
 def _zipgrade(page: Page) -> Fields | None:
-    fields = _numbered(page) if page.matching("(?i)stu1") else None
+    fields = _numbered(page) if page.matching("(?i)stu1|#1 primary answer") else None
     return fields and fields | {"student id": list(page.matching("(?i)zipgrade ?id"))}
 
 

@@ -17,10 +17,10 @@ AMOUNT = r"-?\d+(?:[.,]\d+)?"
 
 
 def numbered_blocks(page: Page) -> tuple[list[str], dict[str, list[int]]]:
-    """Headings that differ only in a question's number: the numbers, and the columns of each, such as `answer#`."""
+    """Headings that differ only in a question's number: the numbers, and the columns of each, such as `answer`."""
     found = defaultdict[str, dict[str, int]](dict)
     for j, match in page.matching(rf"(?i)(\D*)({words.NUMBER})(\D*)").items():
-        found[f"{match[1]}#{match[3]}".casefold().replace(" ", "")][match[2]] = j
+        found[words.plain(f"{match[1]} {match[3]}")][match[2]] = j
     numbers = max(map(list, found.values()), key=len, default=[])
     whole = {stem: [at[n] for n in numbers] for stem, at in found.items() if at.keys() == set(numbers)}
     return numbers, whole if len(numbers) > 1 else {}
