@@ -1,0 +1,1 @@
+"""Python in the page: what `workbook html --live` adds to the book."""

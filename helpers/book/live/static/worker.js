@@ -1,0 +1,32 @@
+// Loads Python, and runs the cells that the page sends. To stop it, the page ends this worker.
+import { loadPyodide } from "./pyodide/pyodide.mjs";
+
+async function download(name) {
+  const response = await fetch(name);
+  if (!response.ok) throw new Error(`${name}: ${response.status} ${response.statusText}`);
+  return response.arrayBuffer();
+}
+
+async function load(family) {
+  const [python, ...archives] = await Promise.all([loadPyodide(), download("numpy.whl"), download(`${family}.zip`)]);
+  postMessage({ progress: "Loading NumPy…" });
+  for (const archive of archives) python.unpackArchive(archive, "zip");
+  return python.runPython(`
+import json, numpy
+from helpers.book.live.runner import run_in_page
+sample = dict(numpy.load("sample.npz"))
+lambda family, cells, experiment, show: json.dumps(
+    run_in_page(family, dict(json.loads(cells)), sample if experiment else None, show)
+)`);
+}
+
+let run;
+onmessage = async ({ data: { family, cells, experiment } }) => {
+  try {
+    run ??= await load(family);
+    postMessage({ progress: "Running…" });
+    postMessage({ reply: JSON.parse(run(family, JSON.stringify(cells), experiment, (print) => postMessage({ print }))) });
+  } catch (error) {
+    postMessage({ failed: `Python ${run ? "crashed" : "could not be loaded"} (${error.message}).` });
+  }
+};
