@@ -57,7 +57,9 @@ def sketch(alt: str, xlabel: str, ylabel: str, *traces: Trace) -> str:
         return (1 - (np.asarray(y) - y0) / tall) * _HEIGHT
 
     parts = [f'<text x="{across(x):.1f}" y="{_HEIGHT + 15}">{x:.4g}</text>' for x in xs]
-    parts += [f'<path d="M0 {down(y):.1f}H{_WIDTH}"/><text class="y" x="-4" y="{down(y):.1f}">{y:.4g}</text>' for y in ys]
+    parts += [
+        f'<path d="M0 {down(y):.1f}H{_WIDTH}"/><text class="y" x="-4" y="{down(y):.1f}">{y:.4g}</text>' for y in ys
+    ]
     marks = "".join(_marks(trace, across(trace.x), down(trace.y)) for trace in traces)
     keys = [(_marks(t, *([[9], [5]] if t.kind in ("dots", "rings") else [[0, 18], [5, 5]])), t.label) for t in traces]
     legend = [f'<span><svg width="18" height="10">{key}</svg> {escape(label)}</span>' for key, label in keys if label]

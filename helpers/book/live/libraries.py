@@ -55,7 +55,7 @@ def cached_archive(pin: PinnedArchive) -> Path:
     with tempfile.TemporaryDirectory(dir=file.parent) as folder:
         command = _command(pin.package, folder)
         print(f"Downloading {pin.package}", flush=True)
-        done = subprocess.run(command, capture_output=True, errors="replace")
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
         if done.returncode:
             raise ConnectionError(f"{pin.package} could not be downloaded:\n{done.stderr.strip()[-1500:]}")
         if [pooch.file_hash(found) for found in Path(folder).iterdir()] != [pin.sha256]:

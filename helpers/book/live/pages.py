@@ -1,5 +1,6 @@
 """Add Python to a finished book. The script finds its cells by their tags, so the pages' own markup stays as it is."""
 
+import copy
 import io
 from collections.abc import Mapping
 from importlib import import_module
@@ -9,14 +10,15 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 import numpy as np
 from nbformat import NotebookNode
+from nbformat.v4 import new_output
 
 from helpers.book.live.libraries import library_files
 from helpers.data import cells
 from helpers.data.owned import checksum, contents
-from helpers.display.style import PALETTE
 
 _HELPERS = files("helpers")
 _SHARED = ["display/checker.py", "display/sketch.py", "book/live/runner.py"]
+_LEFT_OUT = "*This output shows students' own answers, so it is left out of this book. Run the notebook to see it.*"
 
 
 def live_families() -> list[str]:
@@ -34,8 +36,19 @@ def _bundle(family: str) -> bytes:
     return bundle.getvalue()
 
 
+def without_answers(notebook: NotebookNode) -> NotebookNode:
+    """A live book is made to be published, and the Eedi answers may not be."""
+    notebook = copy.deepcopy(notebook)
+    for cell in notebook.cells:
+        if cells.tagged(cell, "shows-answers") and cell.get("outputs"):
+            cell.outputs = [new_output("display_data", {"text/markdown": _LEFT_OUT})]
+    return notebook
+
+
 def with_python(book: dict[str, bytes], shown: Mapping[Path, NotebookNode], out: Path) -> dict[str, bytes]:
     """The files of `book`, live. A hash of its folder, `out`, keeps a reader's edits apart from another book's."""
+    from helpers.display.style import PALETTE  # it loads matplotlib, which a plain book does without
+
     added = library_files() | contents(Path(__file__).with_name("static"))
     added["live.css"] += (":root {" + "".join(f" --live-{n}: {c};" for n, c in enumerate(PALETTE)) + " }\n").encode()
     pages, mark = {}, checksum(bytes(out))[:12]

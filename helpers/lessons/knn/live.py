@@ -10,7 +10,7 @@ from helpers.display.sketch import LiveResult, Trace, sketch
 def knn_sample() -> dict[str, Any]:
     from helpers.data.simulate import simulate_class
 
-    quiz = simulate_class(200, 60, answered=0.25)
+    quiz = simulate_class(300, 100, answered=0.25)
     return dict(zip("ij", quiz.X.to_numpy().T, strict=True), y=quiz.y)
 
 

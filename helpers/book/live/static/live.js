@@ -58,14 +58,14 @@
       for (const each of cell.exercise ? [cell] : algorithm) each.clear();
       cell.output.append(printed);
     });
-    setBusy(cell, true);
+    setBusy(true);
     let reply = {};
     if (!cell.exercise && !unedited) {
       reply = await ask(algorithm.map((each) => [each.name, each.source]), true, (news) => news.print || listen(news));
       unedited = reply.result;
     }
     if (!reply.stopped) reply = await ask(sources, !cell.exercise, listen);
-    setBusy(cell, false);
+    setBusy(false);
 
     cell.status.textContent = reply.stopped ?? (reply.error ? "Ended with an error." : "Done.");
     if (reply.error) cell.output.append(showError(reply.error));
@@ -76,10 +76,12 @@
     if (cell.box.contains(document.activeElement)) cell.output.scrollIntoView({ block: "nearest" });
   }
 
-  function setBusy(cell, busy) {
-    for (const each of cells) each.run.ariaDisabled = busy; // not `disabled`, which would lose the keyboard's focus
-    if (document.activeElement === cell.stop) cell.run.focus();
-    cell.stop.hidden = !busy;
+  function setBusy(busy) {
+    for (const cell of cells) {
+      cell.run.ariaDisabled = busy; // not `disabled`, which would lose the keyboard's focus
+      if (document.activeElement === cell.stop) cell.run.focus();
+      cell.stop.hidden = !busy;
+    }
   }
 
   function inPlace(node, change) {
