@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 _LEFT, _TOP, _WIDTH, _HEIGHT = 52, 8, 278, 170  # the axes, in a picture of 340 × 218
+_POINTS = "dots", "rings"
 
 
 class LiveResult(NamedTuple):
@@ -38,16 +39,21 @@ def _axis(values: Sequence[Any]) -> tuple[float, float, np.ndarray]:
 
 def _marks(trace: Trace, x: Any, y: Any) -> str:
     points = [(a, b) for a, b in zip(x, y, strict=True) if abs(a) + abs(b) < 1e6]
-    if trace.kind in ("dots", "rings"):
+    if trace.kind in _POINTS:
         shapes = "".join(f'<circle cx="{a:.1f}" cy="{b:.1f}" r="3"/>' for a, b in points)
     else:
         shapes = '<polyline points="{}"/>'.format(" ".join(f"{a:.1f},{b:.1f}" for a, b in points))
     return f'<g class="{trace.kind}" style="color: var(--live-{trace.colour})">{shapes}</g>'
 
 
+def _key(trace: Trace) -> str:
+    mark = _marks(trace, [9], [5]) if trace.kind in _POINTS else _marks(trace, [0, 18], [5, 5])
+    return f'<span><svg aria-hidden="true" width="18" height="10">{mark}</svg> {escape(trace.label)}</span>'
+
+
 def sketch(alt: str, xlabel: str, ylabel: str, *traces: Trace) -> str:
     """HTML for a chart and its legend. If it has points, they set the axes, and lines are cut to fit."""
-    framed = [trace for trace in traces if trace.kind in ("dots", "rings")] or traces
+    framed = [trace for trace in traces if trace.kind in _POINTS] or traces
     (x0, wide, xs), (y0, tall, ys) = _axis([t.x for t in framed]), _axis([t.y for t in framed])
 
     def across(x: Any) -> Any:
@@ -61,9 +67,7 @@ def sketch(alt: str, xlabel: str, ylabel: str, *traces: Trace) -> str:
         f'<path d="M0 {down(y):.1f}H{_WIDTH}"/><text class="y" x="-4" y="{down(y):.1f}">{y:.4g}</text>' for y in ys
     ]
     marks = "".join(_marks(trace, across(trace.x), down(trace.y)) for trace in traces)
-    keys = [(_marks(t, *([[9], [5]] if t.kind in ("dots", "rings") else [[0, 18], [5, 5]])), t.label) for t in traces]
-    legend = [f'<span><svg width="18" height="10">{key}</svg> {escape(label)}</span>' for key, label in keys if label]
     return f"""<svg role="img" aria-label="{escape(alt)}" viewBox="{-_LEFT} {-_TOP} 340 218">{"".join(parts)}
         <text x="{_WIDTH / 2}" y="{_HEIGHT + 33}">{escape(xlabel)}</text>
         <text transform="translate(-41 {_HEIGHT / 2}) rotate(-90)">{escape(ylabel)}</text>
-        <svg width="{_WIDTH}" height="{_HEIGHT}">{marks}</svg></svg>{" ".join(legend)}"""
+        <svg width="{_WIDTH}" height="{_HEIGHT}">{marks}</svg></svg>{" ".join(_key(t) for t in traces if t.label)}"""

@@ -289,7 +289,9 @@ def test_the_suggested_edit_changes_the_result_on_a_phone(page, hosted, family):
     cell = Cell(page, page.locator(".live-cell:focus-within").get_attribute("data-name"))
     cell.write(cell.text().replace(*suggested_edit(family)))
     output = cell.run()
-    assert output.locator(".live-scores mark").count() and output.get_by_role("img", name=" ").count() == 2
+    assert (
+        output.locator(".live-scores mark").count() and output.get_by_role("img", name=re.compile(r"\w")).count() == 2
+    )
     assert output.evaluate("output => output.scrollWidth <= output.clientWidth")
     assert ("Simulated answers" in output.inner_text()) == ("load_answers" in LESSONS[family].read_text("utf-8"))
 
@@ -324,7 +326,10 @@ def test_edits_survive_a_reload_stay_in_their_place_and_can_be_reset(page, hoste
 
 
 @pytest.mark.book
-def test_a_page_that_cannot_run_says_why(page, site):
+def test_a_page_that_cannot_run_says_why(page, site, hosted):
+    page.context.route("**/*.wasm", lambda to: to.fulfill(body="", content_type="text/plain"))
+    page.goto(f"{hosted}/01_knn.html")
+    Cell(page, "vote").run(re.compile("could not be loaded.*application/wasm"))
     for name, words in ("01_knn", "workbook serve"), ("03_autoencoder", "needs PyTorch"):
         page.goto((site / f"{name}.html").as_uri())
         expect(page.locator(".live-note")).to_contain_text(words)

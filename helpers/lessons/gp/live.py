@@ -32,25 +32,21 @@ def gp_live(page: Any, answers: np.ndarray, quiz: np.ndarray) -> LiveResult:
         "a number": (page.Term(i, 0 * j, point, [0.6]), 0 * questions),
         "a function": (page.Term(i, j, np.stack([np.ones_like(close), close]), [0.6, 0.3]), questions),
     }
-    scores, traces = {}, list[Trace]()
-    for name, (u, points) in models.items():
+    scores, traces = {}, []
+    for colour, (name, (u, points)) in enumerate(models.items()):
         b = page.Term(j, 0 * j, point, [0.3])
-        *_, (Z, _) = page.propagate([u, b], lambda m, v: page.surprise(y, m, v, 0), tol=1e-3)
+        sweeps = page.propagate([u, b], lambda m, v: page.surprise(y, m, v, 0), tol=1e-3)
+        losses = [-np.log(Z).mean() for Z, _ in sweeps]
         f = page.combine(page.belief_at(u, new_i, points[new_j]), page.belief_at(b, new_j, 0 * new_j))
-        scores[f"Leave-one-out log-loss, {name}"] = -np.log(Z).mean()
-        scores[f"Held-out log-loss, {name}"] = -np.log(page.surprise(new_y, *f, 0)[0]).mean()
-        mean, _ = page.belief_at(u, 0 * questions, points)
-        traces.append(Trace(name, questions + 1, mean, len(traces), "line" if traces else "dashes"))
+        loss = -np.log(page.surprise(new_y, *f, 0)[0]).mean()
+        scores |= {f"Leave-one-out log-loss, {name}": losses[-1], f"Held-out log-loss, {name}": loss}
+        traces.append(Trace(f"{name}: leave-one-out", np.arange(len(losses)) + 1, losses, colour))
+        traces.append(Trace(f"{name}: held out", [1, len(losses)], [loss, loss], colour, "dashes"))
     scores["Evidence's slope in the quiz kernel"] = u.slope[:, 1].sum()
     return LiveResult(
         by_hand,
         f"Simulated answers, not Eedi's: {i.max() + 1} students sit {quiz.max() + 1} quizzes, with {held.sum()} "
         "answers held out. Ability is a number, or a function of the question. The kernels' weights are fixed.",
         scores,
-        sketch(
-            "One student's ability along the questions, as a number and as a function",
-            "question, quiz by quiz",
-            "first student's ability",
-            *traces,
-        ),
+        sketch("Each model's leave-one-out loss by sweep, beside its held-out loss", "sweep", "log-loss", *traces),
     )

@@ -29,7 +29,7 @@ def knn_live(page: Any, i: np.ndarray, j: np.ndarray, y: np.ndarray) -> LiveResu
     baseline = np.mean((np.nanmean(Y, axis=0)[j[held]] >= 0.5) == y[held])
     return LiveResult(
         by_hand,
-        f"Simulated answers, not Eedi's: {len(Y)} students and {Y.shape[1]} questions, with {held.sum()} held out.",
+        f"Simulated answers, not Eedi's: {len(Y)} students and {Y.shape[1]} questions, with {held.sum():,} held out.",
         {f"Accuracy with k = {k}": score for k, score in zip(ks[:3], accuracy, strict=False)},
         sketch(
             "Accuracy on the held-out answers against k, beside that of each question's mean",

@@ -12,7 +12,7 @@
   const button = (label, onclick) => Object.assign(make("button", "", label), { type: "button", onclick });
   const code = (text) => make("code", "", text);
   const note = (...words) => make("p", "live-note", ...words);
-  const introduce = (...notes) => all("div.cell.tag_algorithm")[0].before(...notes);
+  const introduce = (words) => all("div.cell.tag_algorithm, .live-cell")[0].before(words);
 
   if (!family) {
     return introduce(note("This lesson does not run in the page: it needs PyTorch, which has no build for browsers."));
@@ -73,7 +73,8 @@
     if (reply.result) cell.output.append(...showResult(reply.result));
     previous = reply.result ?? previous;
     cell.output.classList.toggle("live-outdated", needed.some((each, n) => each.editor.getValue() !== sources[n][1]));
-    if (cell.box.contains(document.activeElement)) cell.output.scrollIntoView({ block: "nearest" });
+    if (!cell.box.contains(document.activeElement)) return;
+    for (const part of [cell.output, cell.run]) part.scrollIntoView({ block: "nearest", behavior: "instant" });
   }
 
   function setBusy(busy) {
@@ -185,8 +186,8 @@
     cell.box = make("div", "live-cell", field, make("div", "live-bar", cell.run, cell.stop, cell.reset, cell.status),
       older, cell.output);
     cell.box.dataset.name = name;
-    node.classList.add("live-replaced");
-    node.after(cell.box);
+    cell.box.id = node.querySelector(".cell_input [id]")?.id ?? ""; // where a search result leads
+    node.replaceWith(cell.box);
 
     const editor = cell.editor = ace.edit(field, {
       value: edit ?? source, mode: "ace/mode/python", maxLines: Infinity, wrap: true, showPrintMargin: false,

@@ -1,6 +1,9 @@
 // Loads Python, and runs the cells that the page sends. To stop it, the page ends this worker.
 import { loadPyodide } from "./pyodide/pyodide.mjs";
 
+let run;
+const fail = (error) => postMessage({ failed: `Python ${run ? "crashed" : "could not be loaded"} (${error.message}).` });
+
 async function download(name) {
   const response = await fetch(name);
   if (!response.ok) throw new Error(`${name}: ${response.status} ${response.statusText}`);
@@ -8,6 +11,11 @@ async function download(name) {
 }
 
 async function load(family) {
+  // Pyodide waits for ever if this file is missing, has another type or breaks off.
+  const { headers } = await fetch("pyodide/pyodide.asm.wasm", { method: "HEAD" });
+  if (headers.get("Content-Type") !== "application/wasm") throw new Error("its .wasm file is not served as application/wasm");
+  onunhandledrejection = ({ reason }) => fail(reason);
+
   const [python, ...archives] = await Promise.all([loadPyodide(), download("numpy.whl"), download(`${family}.zip`)]);
   postMessage({ progress: "Loading NumPy…" });
   for (const archive of archives) python.unpackArchive(archive, "zip");
@@ -20,13 +28,12 @@ lambda family, cells, experiment, show: json.dumps(
 )`);
 }
 
-let run;
 onmessage = async ({ data: { family, cells, experiment } }) => {
   try {
     run ??= await load(family);
     postMessage({ progress: "Running…" });
     postMessage({ reply: JSON.parse(run(family, JSON.stringify(cells), experiment, (print) => postMessage({ print }))) });
   } catch (error) {
-    postMessage({ failed: `Python ${run ? "crashed" : "could not be loaded"} (${error.message}).` });
+    fail(error);
   }
 };
