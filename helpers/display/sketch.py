@@ -13,7 +13,7 @@ _POINTS = "dots", "rings"
 class LiveResult(NamedTuple):
     by_hand: Mapping[str, tuple[Any, Any]]  # what was found by hand, and what the code gives
     about: str  # the experiment, and its data
-    scores: Mapping[str, float]
+    scores: Mapping[str, float | np.number]
     picture: str
 
 
@@ -70,4 +70,5 @@ def sketch(alt: str, xlabel: str, ylabel: str, *traces: Trace) -> str:
     return f"""<svg role="img" aria-label="{escape(alt)}" viewBox="{-_LEFT} {-_TOP} 340 218">{"".join(parts)}
         <text x="{_WIDTH / 2}" y="{_HEIGHT + 33}">{escape(xlabel)}</text>
         <text transform="translate(-41 {_HEIGHT / 2}) rotate(-90)">{escape(ylabel)}</text>
-        <svg width="{_WIDTH}" height="{_HEIGHT}">{marks}</svg></svg>{" ".join(_key(t) for t in traces if t.label)}"""
+        <svg aria-hidden="true" width="{_WIDTH}" height="{_HEIGHT}">{marks}</svg></svg>
+        {" ".join(_key(t) for t in traces if t.label)}"""

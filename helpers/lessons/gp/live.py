@@ -32,7 +32,7 @@ def gp_live(page: Any, answers: np.ndarray, quiz: np.ndarray) -> LiveResult:
         "a number": (page.Term(i, 0 * j, point, [0.6]), 0 * questions),
         "a function": (page.Term(i, j, np.stack([np.ones_like(close), close]), [0.6, 0.3]), questions),
     }
-    scores, traces = {}, []
+    scores, traces = dict[str, float](), []
     for colour, (name, (u, points)) in enumerate(models.items()):
         b = page.Term(j, 0 * j, point, [0.3])
         sweeps = page.propagate([u, b], lambda m, v: page.surprise(y, m, v, 0), tol=1e-3)
