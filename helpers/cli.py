@@ -46,7 +46,15 @@ def _html(args: argparse.Namespace) -> int:
     outputs = Outputs.here(args.out)
     require_site_free(outputs, {})
     with outputs.locked():
-        print(f"The book: {build_site(outputs)}")
+        print(f"The book: {build_site(outputs, args.live)}")
+    return 0
+
+
+def _serve(args: argparse.Namespace) -> int:
+    from helpers.book.outputs import Outputs
+    from helpers.book.serve import serve_book
+
+    serve_book(Outputs.here(args.out).build / "html", args.port)
     return 0
 
 
@@ -130,7 +138,13 @@ def parser() -> argparse.ArgumentParser:
 
     html = commands.add_parser("html", help="build the HTML book without executing anything")
     html.add_argument("--out", type=Path, metavar="DIR", help="the folder of an earlier run")
+    html.add_argument("--live", action="store_true", help="with Python running in the page; needs npm once")
     html.set_defaults(action=_html)
+
+    serve = commands.add_parser("serve", help="open the built book in a browser, from this computer only")
+    serve.add_argument("--out", type=Path, metavar="DIR", help="the folder of an earlier run")
+    serve.add_argument("--port", type=int, default=8000, metavar="N", help="8000 by default; 0 for any free one")
+    serve.set_defaults(action=_serve)
 
     clean = commands.add_parser("clean", help="delete what the workbook wrote under build/, and nothing else")
     clean.add_argument("--out", type=Path, metavar="DIR", help="the folder of an earlier run")
