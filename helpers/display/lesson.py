@@ -73,6 +73,8 @@ class Lesson:
             output.show(note, failed=note)
         else:
             output.show_verdict(holds, text, "**✓ Checked.** ")
+        if not holds:
+            self._session.made(failed=[*self._session.run.failed, self._session.ran[-1]])
 
     def check_model(self, model: Any) -> None:
         """Look for the usual mistakes in a fitted response model. One that leaks is kept off the scoreboard."""

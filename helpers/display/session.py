@@ -130,11 +130,13 @@ class Session:
             self._save(as_saved(self.path))
 
     def _before_cell(self, info: Any) -> None:
-        """A cell that runs again shows its unnamed tables afresh. What has a name stays, as its file does."""
+        """A cell that runs again makes its checks and unnamed tables afresh. What has a name stays, as its file does."""
         on_disk = as_saved(self.path)["cells"]
         if self.ordered:  # of two cells with the same code, it is the first that has yet to run
             on_disk = [cell for cell in reversed(on_disk) if cell.get("id") not in self.ran]
         self.ran.append(info.cell_id or cell_key({"cells": on_disk}, None, info.raw_cell))
+        if self.ran[-1] in self.run.failed and not self.ordered:
+            self.made(failed=[cell for cell in self.run.failed if cell != self.ran[-1]])
         kept = [exhibit for exhibit in self.exhibits if exhibit.name or exhibit.cell != self.ran[-1]]
         if not self.ordered and kept != self.exhibits:
             self.exhibits, self.unsaved = kept, True

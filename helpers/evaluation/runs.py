@@ -31,6 +31,7 @@ class Run:
     edited: list[str] = field(default_factory=list)  # the first line of each that the published lesson lacks
     helpers: dict[str, str] = field(default_factory=dict)  # a hash of each helper that was loaded
     variants: list[str] = field(default_factory=list)  # runs with changed parameters whose results it read
+    failed: list[str] = field(default_factory=list)  # the cells in which a check failed
 
     @classmethod
     def read(cls, folder: Path) -> "Run":

@@ -256,6 +256,7 @@ def test_in_jupyterlab_tables_keep_the_pages_order_and_a_cell_run_again_replaces
     nbformat.write(notebook, path)
     steps = [(cell.id, cell.source) for cell in (notebook.cells[n] for n in (1, 2, 3, 6, 4))]
     steps += [("not saved yet", table % 3), (notebook.cells[4].id, table % 4)]
+    steps += [("mended", f"lesson.check({holds}, 'No leak.')") for holds in (False, True)]
     kernel, client = start_new_kernel(cwd=path.parent, env=os.environ | {"JPY_SESSION_NAME": str(path)})
     try:
         for key, code in steps:  # JupyterLab says which cell it runs
@@ -265,7 +266,7 @@ def test_in_jupyterlab_tables_keep_the_pages_order_and_a_cell_run_again_replaces
     finally:
         client.stop_channels()
         kernel.shutdown_kernel(now=True)
-    export("a")
+    assert "failed" not in export("a")
     tables = [read(f"tables/a/{file.name}") for file in sorted(tmp_path.glob("paper/tables/a/*"), key=lambda f: f.stem)]
     assert [text.partition("\\midrule\n")[2][0] for text in tables] == ["4", "2", "3"] and "{Last.}" in tables[1]
 
@@ -287,6 +288,12 @@ def test_simulated_answers_say_so(export, monkeypatch, tmp_path):
     small("a", 0.5, data=load_answers())
     export()
     assert "Simulated data." in read("tables/a/sweep.tex") and read("numbers.tex").count("Simulated data.") == 4
+
+
+def test_a_failed_check_reaches_the_terminal_and_the_captions(export):
+    for holds in (True, False):
+        small("a", 0.5).check(holds, "No leak.")
+        assert ("checks failed" in export()) == ("A check failed" in read("tables/a/sweep.tex")) == (not holds)
 
 
 def test_a_figure_that_pdf_cannot_hold_is_exported_as_its_png(export):

@@ -78,6 +78,7 @@ def _quick(run: Run) -> bool:
 def run_caveat(run: Run) -> str:
     """How a run differs from a full one as the lesson stands, in sentences for its captions."""
     notes = {
+        "A check failed in this run, so these results may be wrong.": run.failed,
         "Quick run: a smaller job, so these are not final results.": _quick(run),
         "Simulated data.": run.data == "simulated",
         f"Run with {run.settings}.": run.changed,
@@ -100,6 +101,7 @@ def _remarks(taken: TakenRun, runs: dict[Path, Run]) -> list[str]:
     """Which run was taken, how it is out of date, and which others there are."""
     now = [cells.code_mark(cells.source(cell)) for cell in cells.working(as_saved(taken.notebook))]
     notes = [f"It {note}." for note in differences(replace(taken.run, changed={}), now, helper_marks(), [])]
+    notes += ["One of its checks failed, and its captions say so. See the notebook's page."] * bool(taken.run.failed)
     if taken.notebook.parent.is_dir() and not taken.notebook.exists():
         notes.append(f"Its notebook, {taken.notebook.name}, is not in {taken.notebook.parent}.")
     if not (taken.folder / EXHIBITS).is_dir():
