@@ -5,6 +5,7 @@ A job takes a size, prepares its input, and returns the call to measure. Each si
 
 import multiprocessing
 import os
+import re
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -16,13 +17,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import psutil
+from nbformat.v4 import new_code_cell
 from sklearn.datasets import make_classification, make_regression
 
 from benchmarks.case import timed
 from benchmarks.page import duration, fill, machine, markdown
+from helpers.book import notebooks
 from helpers.cli import main as workbook
 from helpers.data.answers import split_answers
+from helpers.data.cells import tagged
 from helpers.data.images import load_images
+from helpers.data.paths import SHIPPED
 from helpers.data.quiz import read_quiz
 from helpers.data.simulate import simulate_class
 from helpers.data.tables import read_table
@@ -83,16 +88,34 @@ def image_reader(images: int) -> Call:
     return partial(load_images, "images.npz")
 
 
+def succeed(*words: str) -> None:
+    if workbook(list(words)):
+        raise RuntimeError(f"workbook {' '.join(words)} failed")
+
+
 def command(words: list[str], students: int) -> Call:
     if not Path("notebooks").exists():
-        workbook(["init", "."])
+        succeed("init", ".")
+    return partial(succeed, *words, str(Path(quiz_file(students)).resolve()))
 
-    def run() -> None:
-        if workbook([*words, str(file)]):
-            raise RuntimeError(f"workbook {' '.join(words)} failed")
 
-    file = Path(quiz_file(students)).resolve()
-    return run
+def export(students: int) -> Call:
+    command(["run", "irt", "--data"], students)()
+    return partial(succeed, "export", "irt", "--to", "paper")
+
+
+def marking(students: int) -> Call:
+    """Everyone hands in the Lasso assignment with the right answers, each in a text of their own."""
+    lesson = notebooks.read(notebooks.find(SHIPPED)["lasso"]).cells
+    answers = [cell.source for cell in lesson if tagged(cell, "algorithm")]
+    answers += re.findall(r"(?s)```python\n(.*?)```", "".join(c.source for c in lesson if tagged(c, "solution")))
+    succeed("init", folder := tempfile.mkdtemp(dir="."), "--assignment")
+    for student in range(students):
+        notebook = notebooks.read(notebooks.find(Path(folder))["lasso"])
+        notebook.cells += [new_code_cell(code.replace("return ", f"_ = {student}; return ")) for code in answers]
+        (own := Path(folder, "class", f"student {student}")).mkdir(parents=True)
+        (own / "lasso.ipynb").write_bytes(notebooks.as_bytes(notebook))
+    return partial(succeed, "mark", f"{folder}/class", "--out", f"{folder}/marks")
 
 
 LINEAR, SQUARE = "10×", "100×"
@@ -113,6 +136,8 @@ JOBS: dict[str, tuple[Callable[[int], Call], int, str, str]] = {  # job, usual s
     "The image reader": (image_reader, 6000, "images", LINEAR),
     "`workbook report`": (partial(command, ["report"]), 2000, "students", LINEAR),
     "`workbook run irt --data`": (partial(command, ["run", "irt", "--data"]), 200, "students", LINEAR),
+    "`workbook export` of that run": (export, 200, "students", "1×"),
+    "`workbook mark`, the Lasso": (marking, 10, "students", LINEAR),
 }
 
 

@@ -130,7 +130,7 @@ class Session:
             self._save(as_saved(self.path))
 
     def _before_cell(self, info: Any) -> None:
-        """A cell that runs again makes its checks and unnamed tables afresh. What has a name stays, as its file does."""
+        """A cell that runs again makes its checks and unnamed tables afresh. What has a name stays, like its file."""
         on_disk = as_saved(self.path)["cells"]
         if self.ordered:  # of two cells with the same code, it is the first that has yet to run
             on_disk = [cell for cell in reversed(on_disk) if cell.get("id") not in self.ran]
