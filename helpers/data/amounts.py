@@ -95,21 +95,17 @@ def _likely_decimal(column: _Written, elsewhere: set[str], separator: str) -> st
     if column.proven or marks not in ({"."}, {","}):
         return ""
     (mark,), other = marks, min({".", ","} - marks)
-    largest = to_numbers(pd.Series(column.unclear), mark).abs().max()
-    money, small = bool(column.signs - {"%"}), largest < 10  # only a price such as fuel's has a third decimal
-    whole = [int(text) for text in column.texts if text.isdecimal() and text != "999"]  # which is often a code
-    padded = any(text.endswith("0") for text in column.unclear)
-    if 100 <= max(whole, default=0) < 1000 and (padded or max(whole) > largest):  # 889 beside 1.584
-        return "" if elsewhere == {mark} and not money else other
-    if len(elsewhere) == 1:
-        return "" if elsewhere == {mark} and money and not small else min(elsewhere)
-    usual = {",": ".", ";": ","}.get(separator)
-    if not money:
-        if mark == ".":
-            return "" if usual == "," else "."
-        return "" if not usual or (usual == "." and small) else usual
-    if mark == "," and column.signs <= set("$£¥₹"):
-        return other
-    if mark == usual:
-        return mark if small else ""
-    return "" if small and not usual else other
+    usual = min(elsewhere) if len(elsewhere) == 1 else {",": ".", ";": ","}.get(separator, "")
+    small = to_numbers(pd.Series(column.unclear), mark).abs().max() < 10
+    hundreds = sum(text.isdecimal() and len(text) == 3 for text in column.texts)  # such as 889 beside 1.584
+    if column.signs - {"%"}:  # money has no third decimal, except in a small price such as fuel's
+        native = "." if column.signs <= set("$£¥₹") else ","
+        if small and not hundreds and mark == usual == native:
+            return mark
+        grouped = usual == other or other == native == "." or hundreds > 1 or not (usual or small)
+        return other if grouped else ""
+    if hundreds > 1:
+        return "" if mark == (usual or ".") else other
+    if len(elsewhere) == 1 or mark == usual or (usual == "." and not small):
+        return usual
+    return "." if mark == "." and not (usual or hundreds) else ""

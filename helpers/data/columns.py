@@ -9,7 +9,7 @@ from helpers.data.amounts import EMPTY, bare_amount
 from helpers.data.choices import as_parameter
 
 _ID = re.compile(r"(?i:(.*[ _.-])?id|id[ _.-].*|index|idx|row|#|column 1|unnamed: 0)|.*[a-z]I[dD]")
-_NUMBERED = re.compile(r"(?i)(.*[ _.-])?(s?no|nr|num|n[°º]|№|#|code|key|serial)\.?|.*(number|nummer)|n[uú]m[eé]ro")
+_NUMBERED = re.compile(r"(?i)(.*[ _.-])?(s?no|nr|n[°º]|№|#|serial)\.?")
 _WORDS = {"na", "nan", "null"}  # they may mark an empty cell, or name a category
 _YES_NO = {
     *("yes", "no", "y", "n", "true", "false", "t", "f", "pass", "fail", "ja", "nein", "nee", "nej", "oui", "non"),
@@ -17,41 +17,42 @@ _YES_NO = {
 }
 
 
-def is_id(text: pd.Series, numbers: pd.Series, target_sorted: bool) -> bool | None:
-    """Whether a column of numbers only tells rows apart. None where it may as well be a measurement."""
+def is_id(text: pd.Series, numbers: pd.Series, target: pd.Series) -> bool | None:
+    """Whether a column of numbers only tells rows apart. None if it is either a good predictor or a leak."""
     values, name = numbers.dropna(), str(text.name)
-    if values.nunique() <= max(10, len(values) / 2) or (values % 1).any() or values.min() < 0:
+    if values.nunique() <= 10 or (values % 1).any() or values.min() < 0 or bare_amount(text[values.index[0]])[1]:
         return False
-    if bare_amount(text[values.index[0]])[1]:
-        return False
-    if _ID.fullmatch(name):
+    labelled, numbered = _ID.fullmatch(name), _NUMBERED.fullmatch(name)
+    steps_by_one = (values.diff() == 1).mean() > 0.8
+    if (labelled and values.nunique() > len(values) / 2) or ((labelled or numbered) and steps_by_one):
         return True
-    if values.nunique() < 0.95 * len(values):
-        return False
-    low, high = values.min(), values.max()
+    if values.nunique() < 0.95 * len(values):  # it may still start again with each class
+        y = target.reindex(values.index).ffill()
+        return None if steps_by_one and (values.diff() < 0).iloc[1:].equals(y.ne(y.shift()).iloc[1:]) else False
+    density = values.nunique() / (values.max() - values.min() + 1)  # 1 for a count with no gaps
     in_order = values.is_monotonic_increasing or values.is_monotonic_decreasing
-    density = values.nunique() / (high - low + 1)  # 1 for a count with no gaps
-    one_width = low >= 10_000 and int(np.log10(low)) == int(np.log10(high))
-    if text.str.match(r"0\d").any() or (_NUMBERED.fullmatch(name) and (in_order or one_width or density > 0.5)):
+    if text.str.match(r"0\d").any() or (numbered and (in_order or density > 0.5)):
         return True
-    if low >= 1800 and high <= 2100:  # years
+    if values.between(1800, 2100).all() or not (in_order or density > 0.1):  # years, or scattered
         return False
-    from_the_top = low <= 5 or (low >= 100 and low % 100 <= 1)
-    if density > 0.5 and len(values) > 200:  # so many measurements in so small a range would repeat
-        return True
-    if not in_order:
-        return bool(from_the_top and density > 0.9)
-    if (density == 1 and low >= 100) or (from_the_top and density > (0.2 if target_sorted else 0.7)):
-        return True
-    return None if target_sorted or density > 0.9 else False
+    y, counts = target.reindex(values.sort_values(kind="stable").index).dropna(), density > 0.8
+    if _is_sorted(y):
+        return True if counts and values.min() == 1 else None
+    return None if counts and _drifts(y) else bool(counts and (values.min() == 1 or values.min() >= 1000))
 
 
-def is_sorted(column: pd.Series) -> bool:
+def _is_sorted(y: pd.Series) -> bool:
     """Whether numbers only rise or only fall, or a few classes come in a block each."""
-    column = column.dropna()
-    if column.dtype != object and (column.is_monotonic_increasing or column.is_monotonic_decreasing):
+    if y.dtype != object and (y.is_monotonic_increasing or y.is_monotonic_decreasing):
         return True
-    return bool((column != column.shift()).sum() == column.nunique() <= len(column) / 5)
+    return bool((y != y.shift()).sum() == y.nunique() <= len(y) / 5)
+
+
+def _drifts(y: pd.Series) -> bool:
+    """Whether the target has a trend, or neighbours are alike, by over three standard errors."""
+    ranks = y.rank(method="dense").to_numpy()
+    pairs = (ranks, np.arange(len(y))), (ranks[1:], ranks[:-1])
+    return any(np.ptp(a) and np.ptp(b) and abs(np.corrcoef(a, b)[0, 1]) > 3 / np.sqrt(len(y)) for a, b in pairs)
 
 
 def as_categories(text: pd.Series, na: str, is_target: bool) -> pd.Series:

@@ -29,7 +29,11 @@ def without_summaries(cells: pd.DataFrame, numbers: pd.DataFrame, notes: list[st
         column = cells.iloc[k].ne("").idxmax()
         if _LABEL.fullmatch(labels[k]) and (body[column] != labels[k]).all():  # "average" may be a category
             return True
-        return _by_chance(values[k], cases, below_another=bool(found)) < (1e-3 if k == last - 1 else 1e-4)
+        if k and found and cases.size:  # below a total may stand the least, the largest or the median of every column
+            alike = np.isclose(values[k], pd.DataFrame(cases).describe(), 0.01, 0.05) | np.isnan(values[k])
+            if alike.all(axis=1).any():
+                return True
+        return _by_chance(values[k], cases) < (1e-4 if k == last - 1 else 1e-5)
 
     for k in range(last - _FOOT, last):
         if is_summary(k, values[: min(found, default=k)]):
@@ -41,28 +45,28 @@ def without_summaries(cells: pd.DataFrame, numbers: pd.DataFrame, notes: list[st
     return cells.drop(cells.index[found])
 
 
-def _by_chance(row: np.ndarray, cases: np.ndarray, below_another: bool) -> float:
-    """About how likely an ordinary row is to lie this near the columns' sums or means. 1 if most do not."""
-    chances = []
-    for value, column in zip(row, cases.T, strict=True):
-        column = column[~np.isnan(column)]
-        if np.isnan(value) or len(column) < 2 or not (spread := column.std(ddof=1)):
-            continue
-        rounding = _last_digit(np.array([value])) / 2 + 1e-9 * abs(value)
-        hidden = min(_last_digit(column[:50]) * np.sqrt(len(column)), 1e-3 * abs(value))  # cells are shown rounded
-        near = min(1.0, rounding / spread)
-        if abs(value - column.sum()) <= rounding + hidden:
-            chances.append(1e-5 if abs(value) > 2 * np.abs(column).max() else near)
-        elif abs(value - column.mean()) <= rounding + hidden / len(column):
-            chances.append(near)
-        elif below_another and (
-            np.abs(value - np.array([*np.percentile(column, [0, 50, 100]), spread, len(column)])).min() <= rounding
-        ):
-            chances.append(0.01)
-        else:
-            chances.append(np.nan)
-    missed, proven = np.isnan(chances).sum(), np.nanprod(chances)
-    return float(proven) if not missed or (2 * missed <= len(chances) and proven <= 1e-5) else 1.0
+def _by_chance(row: np.ndarray, cases: np.ndarray) -> float:
+    """About how likely a case is to lie this near the columns' sums or means. Half must be telling, or it is 1."""
+    table = pd.DataFrame(cases).loc[:, pd.notna(row)].loc[:, lambda table: table.max() > table.min()]
+    chances = pd.Series({j: _in_column(row[j], table[j].dropna().to_numpy()) for j in table}, dtype=float)
+    telling = chances[chances < 0.05]
+    if telling.empty or 2 * len(telling) < len(chances):
+        return 1.0
+    repeats = (table[telling.index].head(1000).corr() ** 2).sum().clip(lower=1)  # columns that agree count as one
+    return float((telling ** (1 / repeats)).prod())
+
+
+def _in_column(value: float, column: np.ndarray) -> float:
+    """The same for one cell. A value that cases have too, such as 3 on a scale of 1 to 5, shows nothing."""
+    rounding = _last_digit(np.array([value])) / 2 + 1e-9 * abs(value)
+    hidden = min(_last_digit(column[:50]) * np.sqrt(len(column)), 1e-3 * abs(value))  # cells are shown rounded
+    size, largest, off = abs(value), np.abs(column).max(), abs(value - column.sum())
+    # A total dwarfs its parts. If it does so by far, it may be a little off, as when some parts are not listed.
+    if size > 2 * largest and off <= max(rounding + hidden, 0.05 * size * (size > 10 * largest)):
+        return float(max(off, rounding) / size * (largest / size) ** 2)
+    if off <= rounding + hidden or abs(value - column.mean()) <= rounding + hidden / len(column):
+        return float(max(rounding / column.std(), np.mean(np.abs(column - value) <= rounding)))
+    return 1.0
 
 
 def _last_digit(values: np.ndarray) -> float:

@@ -11,7 +11,7 @@ from sklearn import datasets
 from helpers.data.advice import option
 from helpers.data.amounts import EMPTY, read_amounts
 from helpers.data.choices import as_parameter, named_columns, require_choice
-from helpers.data.columns import as_categories, is_id, is_sorted
+from helpers.data.columns import as_categories, is_id
 from helpers.data.paths import DATA
 from helpers.data.sheet import read_sheet
 from helpers.data.summaries import without_remarks, without_summaries
@@ -78,7 +78,7 @@ def read_table(
         cells = without_summaries(cells, numbers, notes)
         typed = pd.DataFrame({c: _typed(text, numbers, na, c == target, notes) for c, text in cells.items()})
         y = _target(cells[target], typed.pop(target), classes, notes)
-        ids = _ids(cells, typed.drop(columns=kept), is_sorted(numbers.get(target, y)[y.index]), keep, ignore, notes)
+        ids = _ids(cells, typed.drop(columns=kept), numbers.get(target, y)[y.index], keep, ignore, notes)
         X = _features(typed.loc[y.index].drop(columns=ids), notes)
     except ValueError as error:
         raise ValueError(f"{name}: {error}") from None
@@ -157,23 +157,21 @@ def _as_number(y: pd.Series, notes: list[str]) -> pd.Series:
     return (y == y.max()).astype(float)
 
 
-def _ids(
-    cells: pd.DataFrame, typed: pd.DataFrame, target_sorted: bool, keep: str, ignore: str, notes: list[str]
-) -> list[str]:
+def _ids(cells: pd.DataFrame, typed: pd.DataFrame, y: pd.Series, keep: str, ignore: str, notes: list[str]) -> list[str]:
     """The columns that only tell rows apart. A row counter would give away a target that the file is sorted by."""
     counters, texts = [], []
     for name, column in typed.items():
         if column.dtype == object:
             texts += [name] * int(column.nunique() > max(10, column.count() / 2))
-        elif (verdict := is_id(cells[name], column, target_sorted)) is None:
+        elif (verdict := is_id(cells[name], column, y)) is None:
             raise ValueError(
-                f"{name} runs in order from {column.dropna().iloc[0]:.15g} to {column.dropna().iloc[-1]:.15g}. "
+                f"{name} runs from {column.min():.15g} to {column.max():.15g}, and {y.name} follows its order. "
                 f"If it numbers the rows, give {as_parameter('ignore', f'{ignore},{name}'.lstrip(','))}; "
                 f"if it is a measurement, {as_parameter('keep', f'{keep},{name}'.lstrip(','))}."
             )
         elif verdict:
             counters.append(name)
-        elif column.is_unique and is_sorted(column) and not (column % 1).any():
+        elif column.is_unique and column.is_monotonic_increasing and not (column % 1).any():
             notes.append(f"{name} is in order, and is used. If it is an id, give {as_parameter('ignore', name)}.")
     if found := counters + texts:
         notes.append(

@@ -4,8 +4,10 @@ import shlex
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_digits
 
 from helpers.data.paths import DATA
+from helpers.data.summaries import without_summaries
 from helpers.data.tables import load_boston, load_breast_cancer, load_iris, read_table
 
 
@@ -129,8 +131,8 @@ SPREAD = RANDOM.choice(np.arange(400, 4000), 60, replace=False)
     ("heading", "values"),
     [
         ("S.No", np.arange(1, 61)),
-        ("Lfd", np.arange(60)),
-        ("序号", np.arange(101, 161)),
+        ("Lfd. Nr", np.arange(60)),
+        ("序号", np.arange(1, 61)),
         ("Zeile", np.arange(60, 0, -1)),
         ("Obs", np.delete(np.arange(1, 66), [3, 9, 10, 40, 41])),
         ("Case", RANDOM.permutation(60) + 1),
@@ -152,6 +154,11 @@ def test_an_id_is_left_out_and_names_its_row(cars, read, heading, values, sort):
         ("Body Mass Index", SPREAD / 100),
         ("Air Quality Index", SPREAD),
         ("Reynolds number", SPREAD),
+        ("Platelet number", 150_000 + 70 * SPREAD),
+        ("Dose", np.arange(0, 300, 5)),
+        ("Age", np.arange(60)),
+        ("Temperature", np.arange(100, 160)),
+        ("Hour", np.arange(60) % 24),
         ("Pipe ID", SPREAD / 10),
         ("Area", np.sort(SPREAD)),
         ("Age", RANDOM.choice(np.arange(18, 90), 60, replace=False)),
@@ -165,19 +172,38 @@ def test_a_measurement_is_kept_whatever_its_heading(cars, read, heading, values)
 
 def test_a_column_in_the_order_of_the_target_is_a_question(cars, read):
     frame = cars.sort_values("Sold").assign(**{"Area, net": np.sort(SPREAD), "Lot": 37 + GAPS})
-    assert "n" not in read(frame[["Sold", "Doors"]].assign(n=GAPS), "Sold", True).X
-    with pytest.raises(ValueError, match="Area, net runs in order") as first:
+    with pytest.raises(ValueError, match="Area, net runs from") as first:
         read(frame, "Sold", True)
     for area, choices in enumerate(advice(first)):
-        with pytest.raises(ValueError, match="Lot runs in order") as second:
+        with pytest.raises(ValueError, match="Lot runs from") as second:
             read(frame, "Sold", True, choices)
         for lot, more in enumerate(advice(second)):
             X = read(frame, "Sold", True, choices | more).X
             assert ("Area, net" in X, "Lot" in X) == (area, lot)
 
 
+@pytest.mark.parametrize("shuffle", [False, True])
+@pytest.mark.parametrize(
+    ("start", "step", "noise"), [(0, 5, 0), (0, 1, 0), (21, 1, 0), (0, 1, 9), (1, 1, 9), (100, 1, 9), (5001, 1, 9)]
+)
+def test_a_series_that_predicts_the_target_is_a_question(cars, read, start, step, noise, shuffle):
+    frame = cars.assign(n=start + step * np.arange(60), Price=np.random.default_rng(0).normal(np.arange(60), noise))
+    frame = frame.sample(frac=1, random_state=0) if shuffle else frame
+    with pytest.raises(ValueError, match=f"n runs from {start} ") as refusal:
+        read(frame)
+    assert ["n" in read(frame, choices=choices).X for choices in advice(refusal)] == [False, True]
+
+
+def test_a_counter_that_starts_again_in_each_class(cars, read):
+    frame = cars.assign(Sold=np.repeat(["a", "b", "c"], [15, 25, 20]))
+    count = frame.groupby("Sold").cumcount() + 1
+    assert "S.No" not in read(frame.assign(**{"S.No": count}), "Sold", True).X
+    with pytest.raises(ValueError, match="n runs from 1 to 25"):
+        read(frame.assign(n=count), "Sold", True)
+
+
 LARGE, RENTS = RANDOM.integers(20_000, 900_000, 60), RANDOM.integers(1001, 4000, 60)
-MIXED = np.r_[889, RENTS[1:]]
+MIXED = np.r_[889, 940, RENTS[2:]]
 
 
 def written(values, form, marks):
@@ -223,13 +249,30 @@ def test_other_ways_to_write_money(cars, read):
     assert table.y.tolist() == list(cells.values()) * 10 and "mixes" in table.notes[0]
 
 
-@pytest.mark.parametrize(("form", "marks", "sep"), [("{:,}", ".,", ";"), ("{:,}", ",.", "\t"), ("€{:,}", ".,", ",")])
-def test_a_mark_that_nothing_explains_is_a_question(cars, read, form, marks, sep):
-    frame = cars[["Doors"]].assign(Price=written(LARGE, form, marks))
+@pytest.mark.parametrize(("marks", "sep"), [(",.", ","), (".,", ";")])
+def test_one_whole_number_does_not_overrule_the_separator(cars, read, marks, sep):
+    cells = [*written(LARGE[1:] / 10_000, "{:.3f}", marks), "100"]
+    table = read(cars[["Doors"]].assign(Price=cells), sep=sep)
+    assert table.y.tolist() == pytest.approx([*LARGE[1:] / 10_000, 100], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("values", "form", "marks", "sep"),
+    [
+        (LARGE, "{:,}", ".,", ";"),
+        (LARGE, "{:,}", ",.", "\t"),
+        (LARGE, "€{:,}", ".,", ","),
+        (RENTS, "{:,} €", ".,", ","),
+        (MIXED[::-1], "{:,}", ".,", ","),
+        (np.r_[RENTS[1:], 889], "{:,}", ".,", "\t"),
+    ],
+)
+def test_a_mark_that_nothing_explains_is_a_question(cars, read, values, form, marks, sep):
+    frame = cars[["Doors"]].assign(Price=written(values, form, marks))
     with pytest.raises(ValueError, match="in Price, .* in row 2") as refusal:
         read(frame, sep=sep)
     readings = sorted(read(frame, choices=choices, sep=sep).y.iloc[0] for choices in advice(refusal))
-    assert readings == [LARGE[0] / 1000, LARGE[0]]
+    assert readings == [values[0] / 1000, values[0]]
 
 
 @pytest.mark.parametrize("names", [("NA", "EU", "APAC"), ("Na", "K", "Ca"), ("NA", "Europe", "Asia Pacific")])
@@ -265,13 +308,45 @@ def test_a_total_of_some_columns_and_of_rounded_cells(cars, read):
     assert len(read(pd.concat([cars, total])).y) == 60
 
 
-def test_no_ordinary_row_is_a_summary(cars, read):
+def test_a_total_that_is_a_little_off(cars, read):
+    total = (1.02 * cars[["Weight", "Doors", "Price"]].agg(["sum"])).round(2).assign(Colour="Gesamt")
+    assert len(read(pd.concat([cars, total])).y) == 60
+
+
+def test_a_large_case_is_no_total(cars, read):
     cars.loc[60] = [70_000, "red", 170, "no", 1100]
     assert len(read(cars).y) == 61
-    for seed in range(100):
-        random = np.random.default_rng(seed)
-        small = pd.DataFrame(random.integers(-(seed % 3), 2 + seed % 5, (40, 2 + seed % 4)))
-        assert len(read(small.add_prefix("c"), "c0").y) == 40
+
+
+def test_an_average_case_in_several_units_is_no_average(cars, read):
+    size = pd.concat([cars["Price"], cars["Price"].agg(["mean"])])
+    frame = pd.DataFrame({"Price": size, "Net": size / 1.2, "Pounds": size * 0.8}).round(1)
+    assert len(read(frame).y) == 61
+
+
+KINDS = {
+    "scale": lambda random, shape: random.integers(1, 6, shape),
+    "peaked": lambda random, shape: random.choice([1, 2, 3, 4, 5], shape, p=[0.08, 0.17, 0.5, 0.17, 0.08]),
+    "one opinion": lambda random, shape: random.normal(random.normal(3, 1, (shape[0], 1)), 0.3, shape).round(),
+    "binary": lambda random, shape: random.binomial(1, 0.4, shape),
+    "sparse counts": lambda random, shape: random.binomial(1, 0.1, shape) * random.geometric(0.5, shape),
+    "signed": lambda random, shape: random.integers(-2, 3, shape),
+    "measured": lambda random, shape: random.normal(50, 10, shape).round(1),
+    "many units": lambda random, shape: np.outer(random.normal(9, 1, shape[0]), range(1, shape[1] + 1)),
+    "sorted sizes": lambda random, shape: np.sort(random.lognormal(5, 1.5, shape), axis=0).round(),
+    "digits": lambda random, shape: random.permutation(load_digits().data)[: shape[0], -shape[1] - 1 : -1],
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_no_case_is_ever_taken_for_a_summary(kind):
+    random = np.random.default_rng(0)
+    for rows, columns in [(30, 2), (100, 3), (40, 6), (100, 12), (100, 30), (40, 60)]:
+        cases = pd.DataFrame(KINDS[kind](random, (rows, columns)), dtype=float)
+        for summaries in [], ["sum"], ["sum", "mean", "min", "max"]:
+            numbers = pd.concat([cases, cases.agg(["count", *summaries])[1:].round(2)], ignore_index=True)
+            kept = without_summaries(numbers.astype(str), numbers, []).index
+            assert kept[:rows].equals(cases.index) and (len(kept) == rows or columns < 6)
 
 
 @pytest.mark.parametrize("choices", [{"decimal": ";"}, {"na": "yes"}, {"keep": "Doors,Wings"}, {"ignore": "Price"}])
