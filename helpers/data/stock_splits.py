@@ -32,8 +32,14 @@ def undo_splits(days: pd.DataFrame, split_days: str, notes: list[str]) -> pd.Dat
     days = days.copy()
     for day, ratio in ratios.items():
         if ratio != 1:
-            notes.append(f"The price was divided by {ratio:.3g} on {day}. That is undone, as a split.")
-            days.loc[days.index < day] *= [ratio if column == "volume" else 1 / ratio for column in days]
+            others = as_parameter("split_days", ",".join(other for other in splits if other != day) or "none")
+            notes.append(
+                f"The price was divided by {ratio:.3g} on {day}. That is undone, as a split. "
+                f"If it was a real move, give {others}."
+            )
+            _, lasting = _volume(days, overnight.index.get_loc(day), ratio)
+            shares = 1 if abs(lasting) < 0.3 else ratio  # some files' volumes are in today's shares already
+            days.loc[days.index < day] *= [shares if column == "volume" else 1 / ratio for column in days]
         elif max(jumps[day], 1 / jumps[day]) > 1.4:
             notes.append(
                 f"The price was divided by {jumps[day]:.3g} on {day}. That is left as it is. "
@@ -60,23 +66,20 @@ def _ratio(days: pd.DataFrame, k: int, change: float) -> float:
     if "split" in days:
         return float(day["split"]) if day["split"] > 0 and abs(np.log(change / day["split"])) < 0.15 else 1.0
     ratio = _nearest(change, _USUAL)
-    if max(change, 1 / change) < 1.4 or abs(change / ratio - 1) > 0.1:
+    size, off = max(ratio, 1 / ratio), abs(change / ratio - 1)
+    if max(change, 1 / change) < 1.4 or off > 0.1:
         return 1.0
-    verdict = _by_volume(days.get("volume", pd.Series(dtype=float)).to_numpy(), k, ratio)
-    return 1.0 if np.isnan(verdict) and abs(change / ratio - 1) > 0.06 else verdict
-
-
-def _by_volume(volume: np.ndarray, k: int, ratio: float) -> float:
-    """A split multiplies the shares traded by its ratio, for good. News makes a rush that fades."""
-    earlier, later = (np.log(part[part > 0]) for part in (volume[:k][-_WINDOW:], volume[k + 3 :][:_WINDOW]))
-    if min(len(earlier), len(later)) < 5 or not np.ptp(earlier):
-        return np.nan
-    levels = np.median(earlier), np.median(later)
-    noise = max(0.08, 1.5 * np.sqrt(earlier.var() / len(earlier) + later.var() / len(later)))
-    shift, size = levels[1] - levels[0], np.log(ratio)
-    for_split = (shift**2 - (shift - size) ** 2) / (2 * noise**2)  # the log of the odds
-    rush = volume[k : k + 2].max() > 3 * np.exp(max(levels))
-    if for_split > 3 and not rush:
+    # News that moves a price so far brings a rush of trading. A split multiplies the volume for good, unless the file
+    # gives all volumes in today's shares.
+    rush, lasting = _volume(days, k, ratio)
+    if rush < size and (lasting > 0.7 or (size >= 2 and off < 0.04)):
         return ratio
-    # Some files give all volumes in today's shares. So a price that halves on a quiet day may still be a split.
-    return 1.0 if for_split < -3 and (rush or abs(size) < 0.5) else np.nan
+    return 1.0 if rush > 3 * size and lasting < 0.5 else np.nan
+
+
+def _volume(days: pd.DataFrame, k: int, ratio: float) -> tuple[float, float]:
+    """Day k's volume over the usual, and how the usual changes: 0 for not at all, 1 for `ratio`. NaN if unknown."""
+    volume = days.reindex(columns=["volume"])["volume"].replace(0, np.nan)
+    earlier, later = volume.iloc[:k].tail(_WINDOW).median(), volume.iloc[k + 3 :].head(_WINDOW).median()
+    usual = pd.Series([earlier, volume.iloc[:k].tail(5).median(), later]).max()
+    return volume.iloc[k] / usual, np.log(later / earlier) / np.log(ratio)

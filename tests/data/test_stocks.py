@@ -16,6 +16,11 @@ def before_a_split(days, ratio, volume_too=True):
     return days
 
 
+def busy(days, times):
+    """With more trading on the day of the jump."""
+    return days.assign(volume=days["volume"] * np.where(np.arange(len(days)) == 60, times, 1))
+
+
 @pytest.fixture
 def read(tmp_path):
     def write_and_read(frame, symbol="", split_days="", **options):
@@ -98,12 +103,12 @@ def test_a_real_move_is_left(read, ratio):
     moved = before_a_split(STEADY, ratio, volume_too=False)
     assert_same(read(moved.assign(**{"Adj Close": 0.9 * moved["close"]})), moved)
     assert_same(read(moved.assign(**{"Stock Splits": 0.0})), moved)
-    moved.iloc[60, PRICE_COLUMNS.index("volume")] *= 12
+    moved = busy(moved, 12)
     assert_same(read(moved), moved)
     assert "left as it is" in read(moved).notes[0]
 
 
-@pytest.mark.parametrize("days", [STEADY, STEADY.drop(columns="volume"), STEADY.assign(volume=0.0)])
+@pytest.mark.parametrize("days", [busy(STEADY, 4), STEADY.drop(columns="volume"), STEADY.assign(volume=0.0)])
 def test_a_jump_that_nothing_explains_is_a_question(read, days):
     jumped = before_a_split(STEADY, 2, volume_too=False).assign(volume=days.get("volume"))[days.columns]
     with pytest.raises(ValueError, match=f"on {DAYS.index[60]:%Y-%m-%d}") as refusal:
@@ -113,3 +118,27 @@ def test_a_jump_that_nothing_explains_is_a_question(read, days):
     assert_same(read(jumped, split_days=real), jumped)
     with pytest.raises(ValueError, match="the price jumps on"):
         read(jumped, split_days="2001-01-01")
+
+
+@pytest.mark.parametrize(("ratio", "times"), [(2, 1), (2, 0.01), (3, 1.5), (7, 3.5), (1 / 10, 2)])
+def test_a_large_split_needs_no_change_in_volume(read, ratio, times):
+    days = busy(STEADY, times)
+    assert_same(read(before_a_split(days, ratio, volume_too=False)), days)
+
+
+@pytest.mark.parametrize(("ratio", "volume_too", "times"), [(1.5, True, 2.5), (1.5, False, 1), (7, False, 12)])
+def test_a_jump_with_mixed_signs_is_a_question(read, ratio, volume_too, times):
+    with pytest.raises(ValueError, match="split_days=none"):
+        read(busy(before_a_split(STEADY, ratio, volume_too), times))
+
+
+def test_the_note_on_a_split_says_how_to_leave_it(read):
+    jumped = before_a_split(STEADY, 1.5)
+    (advice,) = re.findall(r"--set split_days=(.*?)\)", read(jumped).notes[0])
+    assert_same(read(jumped, split_days=advice), jumped)
+
+
+def test_a_split_in_a_week_that_is_busy_anyway(read):
+    unadjusted = DAYS.copy()
+    unadjusted.iloc[:50] *= [0.5 if column == "volume" else 2 for column in DAYS]
+    assert_same(read(unadjusted))
