@@ -121,6 +121,13 @@ def prediction_rows(table: Table, predicted: pd.Series) -> pd.DataFrame:
     return rows.set_axis([*distinct([*own, *ids])[3:], *pair], axis=1).rename_axis(own[0])
 
 
+def count_confusions(actual: pd.Series, predicted: pd.Series) -> pd.DataFrame:
+    """Rows counted by actual class (down) and predicted class (across), with class 2 before class 10."""
+    counts = pd.crosstab(actual.rename("actual"), predicted)
+    order = pd.to_numeric(counts.index.to_series(), errors="coerce").sort_values(kind="stable").index
+    return counts.reindex(index=order, columns=order, fill_value=0)
+
+
 def two_classes(table: Table) -> Table:
     """The rows of the two most common classes; of equals, the last by name."""
     return table.rows(table.y.isin(table.y.value_counts().sort_index().nlargest(2, keep="last").index))

@@ -94,3 +94,9 @@ def test_saved_predictions_keep_their_digits_and_their_ids():
     rows = table([1, 2], ["a", "a"])._replace(y=pd.Series([12345678.9, -1]), ids=ids)
     saved = as_csv(tabular.prediction_rows(rows, pd.Series([0.5, -2])).reset_index())
     assert saved == "row,row (2),actual (2),actual,predicted\n0,007,a,12345678.9,0.5\n1,'=1,b,-1,-2\n"
+
+
+def test_confusions_put_numbered_classes_in_their_order():
+    counts = tabular.count_confusions(pd.Series(["10", "2", "1", "2"]), pd.Series(["2", "2", "1", "1"]))
+    assert list(counts.index) == list(counts) == ["1", "2", "10"] and counts.index.name == "actual"
+    assert counts.to_numpy().tolist() == [[1, 0, 0], [1, 1, 0], [0, 1, 0]]
