@@ -8,7 +8,9 @@ from helpers.evaluation.class_report_scores import (
     FEWEST_ANSWERS,
     MarkedAnswers,
     by_halves,
+    choice_correlations,
     correlations,
+    means_by,
     rest_scores,
     stronger_side,
 )
@@ -17,7 +19,7 @@ MISKEYED, EASY, HARD, FLAT, FEW = (
     "probably mis-keyed", "too easy", "too hard", "does not separate students", "too few answers",
 )  # fmt: skip
 EASY_SHARE, HARD_SHARE = 0.9, 0.2
-KEY_ODDS = 22  # another option must be this many times as likely as the key to be the right answer
+KEY_ODDS = 18  # another option must be this many times as likely as the key to be the right answer
 
 
 def _shifted(r: np.ndarray, by: np.ndarray) -> np.ndarray:
@@ -43,32 +45,46 @@ def runs_backwards(marks: MarkedAnswers) -> np.ndarray:
     return ~trusted
 
 
-def miskeyed(marks: MarkedAnswers) -> tuple[np.ndarray, np.ndarray]:
-    """Which questions are mis-keyed, and the response that is likely right for each, or −1.
+def _borne_out(marks: MarkedAnswers, rest: np.ndarray, rival: np.ndarray) -> np.ndarray:
+    """Where the figures that the report prints speak for the rival, or, with none, against the marking."""
+    question, side = marks.question, stronger_side(marks.question, rest)
+    stronger, weaker = by_halves(marks, side)
+    backwards = (correlations(marks, rest)[0] < -0.1) & (stronger < weaker - 0.02)
+
+    chose, keyed = marks.choice == rival[question], marks.share == 1
+    r, to_beat = choice_correlations(question, marks.choice, rest).round(9), np.zeros(len(rival))
+    np.fmax.at(to_beat, question[keyed], r[keyed])
+    outdone = means_by(question, np.where(chose, r, np.nan)) < to_beat - 1e-9
+    top = (side == 1) | np.isnan(stronger)[question]  # with no halves, the whole class
+    share, keys = (means_by(question, np.where(top, x, np.nan)) for x in (chose, keyed))
+    below = means_by(question, np.where(side == 0, chose, np.nan))
+    return np.where(rival >= 0, ~outdone & (share > np.fmin(keys, below)), backwards)
+
+
+def miskeyed(marks: MarkedAnswers) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Which questions are mis-keyed; the response that is likely right for each, or −1; and each answer's rest score.
 
     A question is judged by its options if it has any, and otherwise by its correlation.
     """
     guide = by_consensus(marks)
+
+    def rest_without(faulty: np.ndarray) -> np.ndarray:
+        return rest_scores(guide, ~faulty | (guide is not marks))  # no wrong key counts in a consensus
+
     faulty = backwards = runs_backwards(guide)
     for _ in range(2):  # the second time, without the wrong keys found in the first
-        rival, odds = rival_keys(marks, rest_scores(guide, ~faulty | (guide is not marks)))
+        rival, odds = rival_keys(marks, rest_without(faulty))
         faulty = np.where(np.isnan(odds), backwards, odds > np.log(KEY_ODDS))
-    while (unproved := faulty & np.isnan(odds)).any():  # the figures that the report prints must bear it out
-        rest = rest_scores(marks, ~faulty)
-        stronger, weaker = by_halves(marks, stronger_side(marks.question, rest))
-        unproved &= ~((correlations(marks, rest)[0] < -0.1) & (stronger < weaker - 0.02))
-        if not unproved.any():
-            break
+    while faulty.any() and (unproved := faulty & ~_borne_out(marks, rest_without(faulty), rival)).any():
         faulty &= ~unproved
-    return faulty, np.where(faulty, rival, -1)
+    return faulty, np.where(faulty, rival, -1), rest_without(faulty)
 
 
 def review_questions(marks: MarkedAnswers) -> tuple[pd.DataFrame, np.ndarray]:
     """Each question's figures and the first flag that applies to it; and for each answer, its student's rest score."""
-    question, (faulty, rival) = marks.question, miskeyed(marks)
+    question, (faulty, rival, rest) = marks.question, miskeyed(marks)
     answered, correct = np.bincount(question), np.bincount(question, marks.share == 1).astype(int)
     earned = (np.bincount(question, marks.points) / np.bincount(question, marks.out_of)).round(12)
-    rest = rest_scores(marks, ~faulty)
     (r, error), (stronger, weaker) = correlations(marks, rest), by_halves(marks, stronger_side(question, rest))
     rules = {
         FEW: answered < FEWEST_ANSWERS,

@@ -7,7 +7,13 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.special import expit, gammaln, logsumexp, softmax
 
-from helpers.evaluation.class_report_scores import FEWEST_ANSWERS, MarkedAnswers, standard_scores
+from helpers.evaluation.class_report_scores import (
+    FEWEST_ANSWERS,
+    MarkedAnswers,
+    correlations,
+    rest_scores,
+    standard_scores,
+)
 
 _MOST_WEIGHT = 300  # answers. In a larger class, each counts for less, or the model's own faults would become evidence
 _LEVELS = np.linspace(-3, 3, 25)  # of a student's standard score on the other questions
@@ -15,8 +21,8 @@ _SLOPE, _EASE = (x.reshape(-1, 1) for x in np.meshgrid([0, 0.3, 0.6, 1, 1.4, 1.9
 
 # Quizzes differ in three ways, and the other questions show which kind this one is.
 _GUESSING = np.array([0, 0.2]).reshape(-1, 1, 1)
-_USUAL_EASE = np.array([0, 0.7, 1.4])
-_EVENNESS = np.array([1.5, 5, 100])  # of the wrong options' shares: a Dirichlet's total concentration
+_USUAL_EASE = np.array([-1.4, -0.7, 0, 0.7, 1.4])
+_EVENNESS = np.array([2, 5, 15, 100])  # of the wrong options' shares: a Dirichlet's total concentration
 
 _CURVES = _GUESSING + (1 - _GUESSING) * expit(_SLOPE * _LEVELS + _EASE)  # (guessing, curves, levels)
 _CURVE_PRIOR = softmax(-(((_SLOPE - 0.9) / 0.4) ** 2 + ((_EASE - _USUAL_EASE) / 1.3) ** 2) / 2, axis=0)
@@ -52,10 +58,17 @@ def _over_kinds(likelihood: np.ndarray, of: np.ndarray, keys: int) -> np.ndarray
     return logsumexp(likelihood, axis=1, b=weights[of])
 
 
-def by_consensus(marks: MarkedAnswers) -> MarkedAnswers:
-    """The same marks, unless the key seldom names the commonest choice. Then that choice earns the points.
+def _agreement(marks: MarkedAnswers) -> float:
+    """How well the questions agree on who is strong: their mean correlation with the rest, or 0 if that is more."""
+    r = correlations(marks, rest_scores(marks, np.ones(marks.question.max() + 1, bool)))[0]
+    return max(np.nan_to_num(r).mean(), 0)
 
-    Such a key is out of step, or for another version of the quiz, and its marks say nothing of who is strong.
+
+def by_consensus(marks: MarkedAnswers) -> MarkedAnswers:
+    """The same marks, unless the key as a whole is wrong. Then the commonest choice earns the points.
+
+    A key that is out of step, or for another version of the quiz, seldom names the commonest choice. Nor does the right
+    key to a hard quiz; but only by the right key do the questions agree on who is strong.
     """
     given, width = marks.choice >= 0, marks.question.max() + 1
     codes, option, chosen = np.unique(
@@ -65,9 +78,11 @@ def by_consensus(marks: MarkedAnswers) -> MarkedAnswers:
     np.maximum.at(most, codes % width, chosen)
     commonest = given & (chosen[option] == most[marks.question])
     agreed = np.unique(marks.question[commonest & (marks.share == 1)])
-    if np.count_nonzero(most) <= max(4, 3 * len(agreed)):
+    if np.count_nonzero(most) <= max(4, 2 * len(agreed)):
         return marks
-    return marks._replace(points=np.where(given, commonest * marks.out_of, marks.points))
+    consensus = marks._replace(points=np.where(given, commonest * marks.out_of, marks.points))
+    luck = max(0.1, 3 / np.sqrt(len(given)))  # about two standard errors of a mean correlation
+    return consensus if _agreement(consensus) > _agreement(marks) + luck else marks
 
 
 def rival_keys(marks: MarkedAnswers, rest: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

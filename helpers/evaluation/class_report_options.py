@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from helpers.data.quiz import HIDDEN, Quiz
-from helpers.evaluation.class_report_scores import MarkedAnswers, means_by, standard_scores
+from helpers.evaluation.class_report_scores import MarkedAnswers, choice_correlations, means_by
 
 MOST_OPTIONS = 26  # of a question
 
@@ -54,18 +54,12 @@ def option_table(
     quiz: Quiz, counts: pd.DataFrame, rest: np.ndarray, side: np.ndarray, rivals: pd.Series
 ) -> pd.DataFrame:
     """The commonest options, with how many of each half chose them, and the correlation of doing so with the rest."""
-    question = _codes(quiz, "question")
-    row, z = _rows(quiz, counts), standard_scores(question, rest)
-
-    def total(values: np.ndarray) -> np.ndarray:
-        return np.bincount(row + 1, values, len(counts) + 1)[1:]
-
-    n, chose = np.bincount(question, ~np.isnan(z))[counts["question"]], total(~np.isnan(z))
-    spread = np.sqrt(chose * (n - chose))
+    row, correlation = _rows(quiz, counts), np.full(len(counts) + 1, np.nan)
+    correlation[row] = choice_correlations(_codes(quiz, "question"), row, rest)
     table = counts.assign(
-        correlation=total(np.nan_to_num(z)) / np.where(spread > 0, spread, np.nan),
-        stronger=total(side == 1).astype(int),
-        weaker=total(side == 0).astype(int),
+        correlation=correlation[:-1],
+        stronger=np.bincount(row[side == 1] + 1, minlength=len(correlation))[1:],
+        weaker=np.bincount(row[side == 0] + 1, minlength=len(correlation))[1:],
         suggested=counts.index.isin(rivals),
     )
     table = table[table["option"] != HIDDEN]

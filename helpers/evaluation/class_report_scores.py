@@ -53,6 +53,14 @@ def correlations(marks: MarkedAnswers, rest: np.ndarray) -> tuple[np.ndarray, np
     return r, 1 / np.sqrt(np.where(n >= FEWEST_ANSWERS, n - 3, np.nan))
 
 
+def choice_correlations(question: np.ndarray, choice: np.ndarray, rest: np.ndarray) -> np.ndarray:
+    """For each answer, the correlation of making its choice with the rest. NaN where undefined."""
+    alike, z = pd.factorize(choice * (question.max() + 1) + question)[0], standard_scores(question, rest)
+    n, chose = (np.bincount(group, ~np.isnan(z))[group] for group in (question, alike))
+    spread = np.sqrt(chose * (n - chose))
+    return np.bincount(alike, np.nan_to_num(z))[alike] / np.where(spread > 0, spread, np.nan)
+
+
 def stronger_side(question: np.ndarray, rest: np.ndarray) -> np.ndarray:
     """For each answer, 1 in its question's stronger half and 0 in the weaker. Students who tie stay together."""
     rank = pd.Series(rest.round(9)).groupby(question).rank().to_numpy()

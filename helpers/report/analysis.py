@@ -12,6 +12,7 @@ from scipy.special import ndtr, ndtri
 from helpers.data.quiz import Limits, Quiz, read_quiz
 from helpers.data.simulate import simulate_export
 from helpers.evaluation.class_report_flags import EASY, FEW, MISKEYED, review_questions
+from helpers.evaluation.class_report_keys import by_consensus
 from helpers.evaluation.class_report_options import marked_answers, option_counts, option_table
 from helpers.evaluation.class_report_scores import MarkedAnswers, cronbach_alpha, stronger_side
 from helpers.report.levels import ESTIMATES, Levels, fit_levels
@@ -29,6 +30,7 @@ class ClassReport:
     options: pd.DataFrame  # `question` is a position in `questions`
     alpha: float  # Cronbach's; NaN where there is none
     levels: Levels | None  # None where there is too little data
+    wrong_key: bool  # as a whole, so that halves and correlations go by the commonest answers
 
     @property
     def model(self) -> str:
@@ -94,7 +96,8 @@ def analyse(quiz: Quiz) -> ClassReport:
 
     questions.index, students.index = pd.Index(quiz.questions, name="question"), quiz.skipped.index.rename("student")
     questions, students = questions.join(quiz.items), students.assign(skipped=quiz.skipped)
-    return ClassReport(quiz, questions, students, options, _alpha(marks) if quiz.same_for_all else np.nan, levels)
+    alpha = _alpha(marks) if quiz.same_for_all else np.nan
+    return ClassReport(quiz, questions, students, options, alpha, levels, by_consensus(marks) is not marks)
 
 
 def _alpha(marks: MarkedAnswers) -> float:

@@ -126,6 +126,11 @@ def cautions(report: ClassReport) -> list[str]:
         )
     elif shares.max() == 0:
         found.append("Every answer is marked wrong, so there is too little to tell. Check the quiz's key.")
+    elif report.wrong_key:
+        found.append(
+            "The key as a whole looks wrong. It may be out of step, or for another version of the quiz. Mend it before "
+            "you rely on any score or level. The halves and correlations below go by each question's commonest answer."
+        )
     elif 2 * (report.questions["flag"] == MISKEYED).sum() > max(len(report.questions), 4):
         found.append("Most questions look mis-keyed. The key may be out of step, or for another version of the quiz.")
     elif not report.model:
@@ -157,13 +162,17 @@ def _reliability(report: ClassReport) -> float:
 
 
 def alpha_range(report: ClassReport) -> str:
+    """Empty where the interval has no width, as when every question gave the same marks."""
     ends = alpha_interval(report.alpha, len(report.students), max(2, round(report.students["answered"].mean())))
-    return " and ".join(signed(end, 2) for end in ends)
+    low, high = (signed(end, 2) for end in ends)
+    return f"{low} and {high}" if low != high else ""
 
 
 def reliability(report: ClassReport) -> tuple[str, str]:
-    """A verdict, and what it allows the teacher to do."""
+    """A verdict, unless the class is too small for one, and what it allows the teacher to do."""
     value = _reliability(report)
+    if len(report.students) < FEWEST_ANSWERS:
+        return "", f"With under {FEWEST_ANSWERS} students, do not rely on it, or on the error below."
     if value >= 0.8:
         return "good", "A similar quiz on another day would put the students in much the same order."
     verdict, meaning = (

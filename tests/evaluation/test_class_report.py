@@ -104,6 +104,69 @@ def test_a_key_for_another_version_is_mended_throughout():
     assert "for another version" in ReportPage(report).html()
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_key_out_of_step_is_doubted_as_a_whole(seed):
+    answers, rng = lettered(100, 16, key="A", seed=seed), np.random.default_rng(seed)
+    key = rng.permutation(list("ABCD" * 4))
+    report = analyse(quiz_of(answers.assign(correct=1 * (answers["response"] == key[answers["question"]]))))
+    suggested = report.questions["suggested_key"]
+    assert "The key as a whole looks wrong" in ReportPage(report).section("read")
+    assert (suggested[key == "A"] == "").all() and (suggested[key != "A"] == "A").sum() >= 10
+
+
+def choices(students, ease, seed, guessing=0.0):
+    """Fifteen questions to which A is the right answer."""
+    rng, (i, j) = np.random.default_rng(seed), np.indices((students, 15)).reshape(2, -1)
+    p = guessing + (1 - guessing) * expit(1.3 * (rng.normal(size=students)[i] + rng.normal(ease, 0.7, 15)[j]))
+    response = np.where(rng.random(len(i)) < p, "A", rng.choice(list("BCD"), len(i)))
+    return pd.DataFrame({"student": i, "question": j, "response": response, "correct": 1 * (response == "A")})
+
+
+@pytest.mark.parametrize(("students", "ease"), [(30, -1), (30, -1.5), (100, -1.2), (300, -1.5)])
+def test_a_weak_class_with_the_right_key_is_not_told_to_change_it(students, ease):
+    reports = [analyse(quiz_of(choices(students, ease, seed))) for seed in range(15)]
+    assert not any(report.wrong_key for report in reports)
+    assert sum((report.questions["flag"] == MISKEYED).sum() for report in reports) <= (students == 30) * 3
+
+
+@pytest.mark.parametrize("ease", [-1.5, -0.5, 0.5, 2])
+def test_a_suggested_key_never_contradicts_the_table_shown_with_it(ease):
+    suggestions = 0
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        answers = choices(rng.choice([12, 30, 80]), ease, seed, rng.choice([0, 0.25]))
+        keys = [rng.choice(["B", "CD"]) if wrong else "A" for wrong in rng.random(15) < rng.choice([0.1, 0.3, 0.9])]
+        answers["correct"] = [1 * (x in keys[j]) for j, x in zip(answers["question"], answers["response"], strict=True)]
+        report = analyse(quiz_of(answers.sample(frac=rng.choice([1, 0.9]), random_state=seed)))
+        for rival in report.options.query("suggested").itertuples():
+            q, key = report.questions.iloc[rival.question], report.options.query("keyed & question == @rival.question")
+            assert not rival.correlation < np.nanmax([0, *key["correlation"]]) - 1e-6
+            if q.stronger:
+                assert rival.stronger > key["stronger"].sum() or rival.stronger / q.stronger > rival.weaker / q.weaker
+            else:
+                assert rival.chosen > key["chosen"].sum()
+            suggestions += 1
+    assert suggestions > 20
+
+
+@pytest.mark.parametrize(("students", "verdict"), [(3, False), (9, False), (10, True)])
+def test_alpha_has_no_verdict_in_a_tiny_class_and_no_interval_without_width(students, verdict):
+    i, j = np.indices((students, 3)).reshape(2, -1)
+    report = analyse(quiz_of(pd.DataFrame({"student": i, "question": j, "correct": i % 2})))
+    text = ReportPage(report).section("reliability").split("</style>")[1]
+    assert "is 1.00" in text and "between" not in text
+    assert ("good" in text) == ("two times in three" in text) == ("do not rely" not in text) == verdict
+
+
+def test_a_list_of_over_a_quarter_of_the_class_says_why():
+    seen = set()
+    for seed in range(12):
+        report = analyse(quiz_of(choices(30, -2, seed)))
+        seen.add(over := (report.students["flag"] != "").mean() > 0.25)
+        assert ("longer than a quarter" in ReportPage(report).section("students_to_help")) == over
+    assert len(seen) == 2
+
+
 def test_a_key_that_nobody_chose_is_listed_and_doubted():
     answers = lettered(30, key="")
     answers.loc[answers["question"] == 0, "response"] = "C"
