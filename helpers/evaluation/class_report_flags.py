@@ -20,6 +20,7 @@ MISKEYED, EASY, HARD, FLAT, FEW = (
 )  # fmt: skip
 EASY_SHARE, HARD_SHARE = 0.9, 0.2
 KEY_ODDS = 18  # another option must be this many times as likely as the key to be the right answer
+OUTVOTED = 6  # times as many strong students on one other option put a key in doubt, whatever the correlations
 
 
 def _shifted(r: np.ndarray, by: np.ndarray) -> np.ndarray:
@@ -45,11 +46,16 @@ def runs_backwards(marks: MarkedAnswers) -> np.ndarray:
     return ~trusted
 
 
-def _borne_out(marks: MarkedAnswers, rest: np.ndarray, rival: np.ndarray) -> np.ndarray:
-    """Where the figures that the report prints speak for the rival, or, with none, against the marking."""
+def weaker_lead(r: np.ndarray, stronger: np.ndarray, weaker: np.ndarray) -> np.ndarray:
+    """Whether both the correlation and the halves' shares of the points favour weaker students."""
+    return (r < -0.1) & (stronger < weaker - 0.02)
+
+
+def _borne_out(marks: MarkedAnswers, rest: np.ndarray, rival: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where the figures that the report prints speak against the marking, and where they also speak for the rival."""
     question, side = marks.question, stronger_side(marks.question, rest)
     stronger, weaker = by_halves(marks, side)
-    backwards = (correlations(marks, rest)[0] < -0.1) & (stronger < weaker - 0.02)
+    backwards = weaker_lead(correlations(marks, rest)[0], stronger, weaker)
 
     chose, keyed = marks.choice == rival[question], marks.share == 1
     r, to_beat = choice_correlations(question, marks.choice, rest).round(9), np.zeros(len(rival))
@@ -58,7 +64,9 @@ def _borne_out(marks: MarkedAnswers, rest: np.ndarray, rival: np.ndarray) -> np.
     top = (side == 1) | np.isnan(stronger)[question]  # with no halves, the whole class
     share, keys = (means_by(question, np.where(top, x, np.nan)) for x in (chose, keyed))
     below = means_by(question, np.where(side == 0, chose, np.nan))
-    return np.where(rival >= 0, ~outdone & (share > np.fmin(keys, below)), backwards)
+    favoured = ~outdone & (share > np.fmin(keys, below))
+    outvoted = (share > 0.5) & (share > OUTVOTED * keys - 1e-9) & ~np.isnan(stronger)
+    return np.where(rival >= 0, favoured | outvoted, backwards), favoured
 
 
 def miskeyed(marks: MarkedAnswers) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -75,9 +83,11 @@ def miskeyed(marks: MarkedAnswers) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     for _ in range(2):  # the second time, without the wrong keys found in the first
         rival, odds = rival_keys(marks, rest_without(faulty))
         faulty = np.where(np.isnan(odds), backwards, odds > np.log(KEY_ODDS))
-    while faulty.any() and (unproved := faulty & ~_borne_out(marks, rest_without(faulty), rival)).any():
-        faulty &= ~unproved
-    return faulty, np.where(faulty, rival, -1), rest_without(faulty)
+    while True:  # each question that is cleared rejoins the rest, which changes the others' figures
+        doubted, favoured = _borne_out(marks, rest := rest_without(faulty), rival)
+        if doubted[faulty].all():
+            return faulty, np.where(faulty & favoured, rival, -1), rest
+        faulty = faulty & doubted
 
 
 def review_questions(marks: MarkedAnswers) -> tuple[pd.DataFrame, np.ndarray]:

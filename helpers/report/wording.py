@@ -8,7 +8,7 @@ import pandas as pd
 
 from helpers.data.advice import option
 from helpers.data.quiz import counted
-from helpers.evaluation.class_report_flags import EASY, FEW, FLAT, HARD, MISKEYED
+from helpers.evaluation.class_report_flags import EASY, FEW, FLAT, HARD, MISKEYED, weaker_lead
 from helpers.evaluation.class_report_scores import FEWEST_ANSWERS, alpha_interval
 from helpers.report.analysis import LIKELY, ClassReport
 from helpers.report.levels import FEWEST_QUESTIONS
@@ -81,6 +81,15 @@ def _key_evidence(question: Any, options: pd.DataFrame) -> str:
     return f"{finding} Of the stronger half of the class, {a} chose it and {b} {key}; of the weaker half, {c} and {d}."
 
 
+def _outvoted(question: Any, options: pd.DataFrame) -> str:
+    keyed, others = options["stronger"][options["keyed"]].sum(), options["stronger"][~options["keyed"]].max()
+    return (
+        f"Of the stronger half of the class, {percent(others / question.stronger)} agreed on another answer, and "
+        f"{percent(keyed / question.stronger)} chose the key. The correlations do not confirm that answer, so read the "
+        "question to decide."
+    )
+
+
 def _reason(question: Any, options: pd.DataFrame) -> str:
     if not question.flag:
         return ""
@@ -88,6 +97,9 @@ def _reason(question: Any, options: pd.DataFrame) -> str:
         return f"Only {counted(question.answered, 'student')} answered it."
     if question.suggested_key:
         return _key_evidence(question, options[options["question"] == question.position])
+    backwards = weaker_lead(question.correlation, question.stronger_half, question.weaker_half)
+    if question.flag == MISKEYED and not backwards:
+        return _outvoted(question, options[options["question"] == question.position])
     if question.flag in (MISKEYED, FLAT):
         how = "worse" if question.flag == MISKEYED else "little or no better"
         stronger, weaker = percent(question.stronger_half), percent(question.weaker_half)

@@ -149,6 +149,17 @@ def test_a_suggested_key_never_contradicts_the_table_shown_with_it(ease):
     assert suggestions > 20
 
 
+def test_an_outvoted_key_is_doubted_but_nothing_is_suggested_against_the_correlations():
+    answers = choices(30, 0.5, 0).query("question > 0")
+    best = answers.groupby("student")["correct"].sum().idxmax()
+    first = pd.DataFrame({"student": range(30), "question": 0, "correct": 1 * (np.arange(30) == best)})
+    report = analyse(quiz_of(pd.concat([first.assign(response=np.where(first["correct"], "B", "A")), answers])))
+    q = report.questions.iloc[0]
+    assert q.flag == MISKEYED and q.correlation > 0 and not q.suggested_key
+    text = ReportPage(report).section("questions_to_check")
+    assert f"{1 - 1 / q.stronger:.0%} agreed on another answer" in text and "rekey" not in text
+
+
 @pytest.mark.parametrize(("students", "verdict"), [(3, False), (9, False), (10, True)])
 def test_alpha_has_no_verdict_in_a_tiny_class_and_no_interval_without_width(students, verdict):
     i, j = np.indices((students, 3)).reshape(2, -1)

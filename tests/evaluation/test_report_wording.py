@@ -55,6 +55,9 @@ def check_question(q, reason, card):
         assert shares[0] < shares[1] and all(x <= 0 for x in slopes)
     elif "no better" in reason:
         assert shares[0] <= shares[1] + 11 and all(x <= 0.1 for x in numbers(r"Correlation (-?\d\.\d+)", card))
+    elif "agreed on another" in reason:
+        assert shares[0] >= max(50, 5 * shares[1]) and "likely right" not in card
+        assert re.search(rf"✓ key \S+ {shares[1]:.0f}%", card) and re.search(rf"[A-D] \S+ {shares[0]:.0f}%", card)
     elif "stronger half" in reason:
         assert f"{q.suggested_key} ← likely right {shares[2]:.0f}% {shares[0]:.0f}%" in card
         assert f"{q.key[0]} ✓ key {shares[3]:.0f}% {shares[1]:.0f}%" in card
