@@ -338,6 +338,7 @@ def test_a_total_that_is_wrong_in_one_row_is_pointed_out(read):
         [["", "Number", "Number", "Verbs", "Maps", "Sea"], *BOOK],
         [["Max", *WORTH], *BOOK],
         [*BOOK, ["Ka", *np.nanmean(TRUTH, 0).round(2)], ["Paras tulos", *WORTH], ["Huonoin", 0, 0, 0, 0, 0]],
+        [*BOOK, ["", *[0] * 5], ["Min", *[0] * 5]],
         [*BOOK, ["Highest", *WORTH], ["Average", *np.nanmean(TRUTH, 0).round(1)]],
     ],
 )
@@ -369,11 +370,13 @@ def test_full_marks_under_any_label_at_either_end(read, label, at):
 
 
 def test_a_row_that_may_or_may_not_be_a_student_is_asked_about(read):
-    rows = mark_book(["AO", 1, 1, 0, 2, 3])
+    quiz = read(mark_book(["AO", 1, 1, 0, 2, 3]))
+    assert len(quiz.skipped) == N + 1 and "labelled unlike the others (row 2)" in str(quiz.notes)
+    rows = mark_book(["AO", 3, 1, 0, 2, 3])
     with pytest.raises(ValueError, match="row 2 may be a student.*--include AO.*--ignore AO"):
         read(rows)
     assert_planted(read(rows, ignore="AO"))
-    assert len(read(rows, include="AO").skipped) == N + 1
+    assert len(read(rows, include="AO", full_marks="4").skipped) == N + 1
     rows = [
         ["Name", "Q1", "Q2"],
         ["Svar", "True", "False"],
@@ -429,6 +432,14 @@ def test_a_perfect_paper_at_either_end_is_a_student(read):
     rows[1] = ["Cher", *WORTH]
     assert len(read(rows).skipped) == 16 and len(read(rows, include="Cher").skipped) == 17
     assert len(read(rows, ignore="Zed Last", include="Cher").skipped) == 16
+
+
+@pytest.mark.parametrize("marks", [[1] * 5, [0] * 5, [1, "", "", "", ""]])
+@pytest.mark.parametrize("name", ["Perfect", "<b>x</b>", "=1+1", "s2"])
+def test_an_odd_name_at_either_end_is_a_student(read, name, marks):
+    header, *rows = [BOOK[0], *([NAMES[i], *(POINTS[i] > 0).astype(int)] for i in EVERY)]
+    assert read([header, [name, *marks], *rows]).skipped.index[0] == name
+    assert read([header, *rows, [name, *marks]]).skipped.index[-1] == name
 
 
 def test_absent_students_are_named_and_the_excused_lose_nothing(read):

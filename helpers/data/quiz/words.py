@@ -69,7 +69,7 @@ SUMMARY_ROW = re.compile(
     "((overall|group|class|question|item|grand|column) )?"
     "(average|avg|mean|total|sum|median|highest|lowest|minimum|facility)s?( (score|correct|mark)s?)?"
     "|(%|percent|percentage|share|proportion|number|n) (correct|right)|std( dev)?|standard deviation"
-    "|(gesamt|gruppen)?durchschnitt|mittelwert|summe|gesamt|moyenne( .*)?|promedio( .*)?|media (general|geral)"
+    "|(gesamt|gruppen)?durchschnitt|mittelwert|summe|gesamt|moyenne( .*)?|(promedio|media)( general| geral)?|gemiddelde"
 )
 
 NUMBER = r"\d+(?:\.\d+)*(?: ?\([a-z]+\)|[a-z]{1,3}\b)?"  # 5.1, 6(a), 6b

@@ -18,7 +18,7 @@ _KEY = re.compile(
     r"|chiave|res?p[uo]\w+|bonnes?|corrige|gabarito|正解|答案|정답) ?)+[a-d1-4]?"
 )
 _FULL_MARKS = re.compile(
-    r"((max(im\w+)?|massim\w+|total|full|possible|available|highest|perfect|marks?|points?|pts|score|out of|worth"
+    r"((max(im\w+)?|massim\w+|total|full|possible|available|highest|perfect score|marks?|points?|pts|score|out of|worth"
     r"|weight|value|valor|pun[kt]\w+|erreichbare?|pontos|bareme|満点|满分|配点|配分) ?)+"
 )
 _NOT_A_NAME = re.compile(r"[\d%:?]| [a-z]\S*$|^[A-Z]+$")
@@ -125,30 +125,42 @@ def _statistics(row: np.ndarray, rest: np.ndarray) -> tuple[bool, bool]:
     return near.sum() >= max(2, 0.6 * (row >= 0).sum()), any(np.array_equal(row, end) for end in ends)
 
 
+def _summaries(page: Page, value: np.ndarray, known: np.ndarray, edge: np.ndarray, odd: np.ndarray) -> np.ndarray:
+    """The `known` rows, and others of figures. The highest marks are also a perfect paper, so need a mean nearby."""
+    figure, extreme, place = known.copy(), np.zeros_like(known), np.arange(len(value))
+    for i in np.flatnonzero(edge & ~known):
+        if len(rest := value[~figure & ~odd & ((place < i) | ((place > i) & (i < _TOP)))]) >= 3:
+            figure[i], extreme[i] = _statistics(value[i], rest)
+    foot = np.logical_and.accumulate((figure | extreme | odd)[::-1])[::-1]
+    means = [at for at in [*page.summaries, *page.numbers[figure]] if at > page.numbers[~foot].max(initial=0)]
+    return figure | (foot & extreme & ((page.numbers > min(means)) | odd) if means else False)
+
+
 def take_unlabelled_rows(page: Page, columns: list[int], keyed: bool) -> dict[int, str]:
     """Remove the rows that, in any language, hold no student's marks, or ask. Returns any full marks."""
     place, free = np.arange(len(page.rows)), ~page.named(page.given.include)
     edge, (rare, odd) = free & ((place < _TOP) | (place >= len(place) - _FOOT)), _label_shapes(page)
     _blank_absences(page, columns, ~odd, keyed)
-    value, unlike = page.marks(page.rows[:, columns])[0], free & _unlike_students(page, columns, keyed)
-    empty = page.count(columns, bool) == 0
+    cells, unlike = page.rows[:, columns], free & _unlike_students(page, columns, keyed)
+    value, empty = page.marks(cells)[0], (cells == "").all(axis=1)
     aside = (unlike & rare) | (edge & odd & empty & (page.count([0], _REMARK.search) > 0))
-    extreme = np.zeros_like(aside)
-    for i in np.flatnonzero(edge & ~aside):
-        if isinstance(page.key, list):  # the file's own copy of the key
-            aside[i] = odd[i] and [*map(canonical, page.rows[i, columns])] == [*map(canonical, page.key)]
-        elif not keyed and len(rest := value[~aside & ~odd & ((place < i) | ((place > i) & (i < _TOP)))]) >= 3:
-            aside[i], extreme[i] = _statistics(value[i], rest)
+    unused = rare & (page.count(page.having(*words.IDENTITY), bool) == 0) & (value == 0).all(axis=1)  # in a template
+    aside |= unused | (edge & odd & page.named(["Min", "Mode"]))
+    aside = aside if keyed else _summaries(page, value, aside, edge, odd)
+    for i in np.flatnonzero(edge & odd) if isinstance(page.key, list) else ():  # the file's own copy of the key
+        aside[i] |= [*map(canonical, cells[i])] == [*map(canonical, page.key or ())]
 
-    # The highest marks are also a perfect paper, so more must speak for that: an odd label, or a mean just above.
-    top, foot = np.logical_and.accumulate(aside | odd), np.logical_and.accumulate((aside | extreme | odd)[::-1])[::-1]
-    means = [at for at in [*page.summaries, *page.numbers[aside]] if at > page.numbers[~foot].max(initial=0)]
-    outer = edge & odd & (top | foot) & ~empty
-    students = value[~aside & ~odd]
-    full = outer & ~aside & _tops(value, students) & (not keyed) & ((students > 1).any() | ~(value > 1).any(axis=1))
-    aside |= foot & extreme & (outer | (page.numbers > min(means, default=np.inf)))
-    if (unclear := (outer | (edge & unlike)) & ~aside & ~full).any():
+    # An odd label at either end may be a student's all the same, so the marks must be unusual too.
+    top, foot = np.logical_and.accumulate(aside | odd), np.logical_and.accumulate((aside | odd)[::-1])[::-1]
+    outer, students = edge & odd & (top | foot) & ~empty & ~aside, value[~aside & ~odd]
+    above = (value > np.fmax.reduce(students, initial=0)).any(axis=1) & (not keyed)
+    full = outer & (above | top) & (value > 0).all(axis=1) & _tops(value, students) & (students > 1).any() & (not keyed)
+    true_or_false = top & (page.count(columns, str.isalpha) == len(columns))
+    if (unclear := ((edge & unlike & ~aside) | (outer & (above | (true_or_false & (not keyed))))) & ~full).any():
         _ask(page, unclear, "something else", may_be_key=not keyed and top[unclear][0])
+    if (outer & ~full).any():
+        read = f"Read as students, though labelled unlike the others{page.places(outer & ~full)}"
+        page.notes.append(f"{read}. To leave one out, give the label to {option('ignore')}.")
     found = _filled(page.rows[full][0]) if full.any() else {}
     advice = f" If that is a student, give the name to {option('include')}."
     page.set_aside(full, "of full marks", advice)
