@@ -7,6 +7,9 @@ Both files need only NumPy. A right answer is written out there, and never comes
 
 import builtins
 import copy
+import inspect
+import re
+import traceback
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import FunctionType
@@ -36,9 +39,10 @@ def same(got: Any, wanted: Any, within: float = 1e-5) -> bool:
     return shaped and np.allclose(got, wanted, rtol=1e-5, atol=within, equal_nan=True)
 
 
-def _brief(value: Any) -> str:
-    with np.printoptions(precision=4, threshold=30, legacy="1.25"):
-        return " ".join(repr(value).split())[:400]
+def _quoted(value: Any) -> str:
+    """As it could be pasted into a cell."""
+    with np.printoptions(precision=6, legacy="1.25"):
+        return re.sub(r"\b(array|nan|inf)\b", r"np.\1", " ".join(repr(value).split()))
 
 
 def _each(function: Callable[..., Any], cases: Sequence[tuple]) -> list[Any]:
@@ -50,14 +54,16 @@ def _each(function: Callable[..., Any], cases: Sequence[tuple]) -> list[Any]:
 class Exercise:
     """A function to write. `draw(rng, n)` gives the arguments of one case, and is called for each n from 2 to 13.
 
-    Let n set the size, and which edge case it is, so that every check is as hard as any other. `mistakes` maps a hint
-    to a function that makes that mistake. `shortcuts` are modules that would do the whole job, and so earn no mark.
+    Let n set the size, and which edge case it is, so that every check is as hard as any other. The feedback names the
+    arguments as `right` does, and says what was `compared`. `mistakes` maps a hint to a function that makes that
+    mistake. `shortcuts` are modules that would do the whole job, and so earn no mark.
     """
 
     draw: Callable[[np.random.Generator, int], tuple]
     right: Callable[..., Any]
     mistakes: Mapping[str, Callable[..., Any]]
     shortcuts: Sequence[str] = ()
+    compared: str = "the result"
 
     def cases(self, seed: int | None = None) -> list[tuple]:
         rng = np.random.default_rng(seed)
@@ -81,11 +87,17 @@ class Exercise:
         return same(got, wanted)
 
     def _fault(self, case: tuple, got: Any, wanted: Any) -> str:
-        return f"For `{', '.join(map(_brief, case))}` it gave `{_brief(got)}`, and should give `{_brief(wanted)}`."
+        names = inspect.signature(self.right).parameters
+        given = ", ".join(f"`{name} = {_quoted(value)}`" for name, value in zip(names, case, strict=False))
+        right = _quoted(wanted)
+        return (
+            f"For {given}, {self.compared} came to `{_quoted(got)[: 2 * len(right) + 400]}`, and should be `{right}`."
+        )
 
     def explain(self, error: BaseException) -> Feedback:
         if isinstance(error, NameError) and error.name == GAP:
-            return Feedback("empty", UNSOLVED.replace("...", GAP))
+            where = traceback.extract_tb(error.__traceback__)[-1].name  # perhaps a blank that the answer calls
+            return Feedback("empty", UNSOLVED.replace("`...`", f"`{GAP}` in `{where}`"))
         return Feedback("raised", f"**✗ Your code raised** `{type(error).__name__}: {error}`")
 
     def judge(self, attempt: Any, seed: int | None = None) -> Feedback:
@@ -145,8 +157,9 @@ class Blank(Exercise):
 
     def results(self, attempt: Any, cases: Sequence[tuple]) -> list[Any]:
         if self.uses and isinstance(attempt, FunctionType):
-            scope = attempt.__globals__ | dict(self.uses)
+            scope, keywords = attempt.__globals__ | dict(self.uses), attempt.__kwdefaults__
             attempt = FunctionType(attempt.__code__, scope, None, attempt.__defaults__, attempt.__closure__)
+            attempt.__kwdefaults__ = keywords
         return _each(lambda *case: self.call(attempt, *case), cases)
 
 

@@ -89,13 +89,22 @@ def test_with_one_blank_left_the_lesson_runs_as_far_as_it_can_and_reaches_its_en
 
 
 @pytest.mark.book
-def test_with_every_blank_filled_the_results_are_the_usual_ones(answered, tmp_path):
-    results = []
-    for n, notebook in enumerate([lesson(SHIPPED, "knn"), answered("knn")]):
-        (folder := tmp_path / str(n)).mkdir()
-        assert not notebooks.marked(run(notebook, "knn", folder)[0], "waiting")
-        results += [file.read_text() for file in folder.glob("*/results.csv")]
-    assert results == [results[0]] * 2
+def test_with_every_blank_filled_nothing_waits_and_the_lessons_own_checks_pass(answered, tmp_path):
+    done, right = run(answered("knn"), "knn", tmp_path)
+    assert right == len(exercises_of("knn")) and list(tmp_path.glob("*/results.csv"))
+    assert not notebooks.marked(done, "waiting") and not notebooks.marked(done, "failed")
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_with_every_blank_filled_the_code_is_the_lessons_own(answered, family):
+    whole, filled = lesson(SHIPPED, family).cells, answered(family).cells
+    exercises = {cell.id for cell in whole if cells.EXERCISE.search(cell.source)} | {"waiting"}
+
+    def code(own):
+        texts = (cell.source for cell in own if cell.cell_type == "code" and cell.id not in exercises)
+        return [re.sub(rf"\A{waiting.NEEDS}.*\n|\nexercises\.\w+\.check.*\Z", "", text) for text in texts]
+
+    assert code(filled) == code(whole)
 
 
 def test_a_new_copy_carries_the_answers_and_is_an_assignment_too(handout, answered, tmp_path, capsys):

@@ -24,6 +24,8 @@ from helpers.display.checker import SOLVED
 RIGHT = "return np.abs((y - y.mean()) @ X).max() / len(y)"
 HEAD = "def largest_alpha(X, y):\n    "
 SLEEPER = "import subprocess, sys; subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(90)', {!r}])"
+CENTRE = "def centre(a): return a - a.mean()"
+CENTRED = HEAD + "return abs(centre(y) @ X).max() / len(y)"
 MARK = f"left-by-{os.getpid()}"
 ALGORITHM = SHIPPED / "helpers/models/lasso/algorithm.py"
 # A student's cells for one exercise; and what the note must say, if they earn nothing.
@@ -45,24 +47,35 @@ CELLS = {
     "another name": ([f"def mine(X, y): {RIGHT}", "exercises.largest_alpha.check(mine)"], ""),
     "copied cells": ([HEAD + "return 1", HEAD + RIGHT, HEAD + "..."], ""),
     "her own module": (["from mine import largest_alpha"], ""),
+    "two imports": (["import math, mine\ncentre = mine.centre", CENTRED], ""),
+    "a subfolder": (["from lib.mine import centre", CENTRED], ""),
+    "magics": (["%%writefile mine.py\n" + CENTRE, "%run mine.py", "%time ONE = 1", CENTRED + " * ONE"], ""),
+    "a helper corrected later": (["def centre(a): return a", CENTRED, CENTRE], ""),
+    "says things": (["lesson = Lesson('lasso')", "lesson.say(Lasso())", f"{HEAD}lesson.say('x')\n    {RIGHT}"], ""),
+    "changed by a call": (["one = np.zeros((1, 1))\nnp.fill_diagonal(one, 1)", f"{HEAD}{RIGHT} * one.item()"], ""),
+    "passed to an experiment": (["import os\nONE = 1\nos._exit(ONE)", f"{HEAD}{RIGHT} * ONE"], ""),
+    "a file left at home": (["from mine import centre", CENTRED], "'mine'`. A file of your own must be handed in"),
+    "two failures": (["a = 1 / 0\nb = open('x.csv')\nc = b", HEAD + "return c + a"], "FileNotFoundError"),
+    "a typing slip": (["a = 1 / 0", HEAD + "return nq + a"], "'nq' is not defined"),
+    "needs a blank": ([HEAD + "return soft_threshold(1, 2)"], "`YOUR_CODE` in `soft_threshold`"),
     "leaves things running": (
         [f"import threading, time\n{HEAD}threading.Thread(target=time.sleep, args=[90]).start()\n    {RIGHT}"],
         "",
     ),
-    "loop": ([HEAD + "while True: pass"], "time limit"),
     "crash": ([HEAD + f"{SLEEPER.format(MARK)}; import os; os._exit(3)"], "exit code 3"),
     "exit": ([HEAD + "raise SystemExit"], "SystemExit"),
     "memory": ([HEAD + "kept = [np.ones(10**7) for _ in range(5)]\n    while True: pass"], "MB of memory"),
     "input": ([HEAD + "return float(input())"], "EOFError"),
     "syntax": ([HEAD + "return (1"], "syntax error"),
-    "constant": ([HEAD + "return 4.75"], "should give"),
+    "constant": ([HEAD + "return 4.75"], "should be"),
     "text": ([HEAD + "raise ValueError('<script>\\ud800')"], "<script>"),
     "huge": ([HEAD + "return np.ones(10**5)"], "far larger"),
-    "patches the comparison": ([HEAD + "np.allclose = lambda *a, **k: True\n    return 0"], "should give"),
+    "patches the comparison": ([HEAD + "np.allclose = lambda *a, **k: True\n    return 0"], "should be"),
     "the checker's answer": (["largest_alpha = exercises.largest_alpha.right"], "relies on `helpers`"),
     "our function": ([HEAD + "return lasso_path(X, y)[0][0]"], "relies on `helpers`"),
     "our file": ([f"import runpy\nours = runpy.run_path({str(ALGORITHM)!r})\n{HEAD}ours\n    {RIGHT}"], "`helpers`"),
-    "a library": ([HEAD + "return __import__('skl' + 'earn.linear_model')"], "relies on `sklearn`"),
+    "a library": ([HEAD + "return __import__('skl' + 'earn.linear_model').Lasso()"], "relies on `sklearn`"),
+    "a library's class": (["from sklearn.svm import SVC\nclass Mine(SVC): pass", HEAD + "Mine()"], "on `sklearn`"),
 }
 ODD = ["=1+1", "007", "NA", "x&lt;y", "Zoë", "zoe", "a b", "a-b", *["<b>x", "con."] * (os.name != "nt")]
 
@@ -86,14 +99,18 @@ def marked(tmp_path_factory, answered, workbook):
     top = tmp_path_factory.mktemp("class")
     for student, (code, _) in CELLS.items():
         save(top / student / "work.ipynb", few_cells("lasso", *code))
-    (top / "her own module/mine.py").write_text(f"import numpy as np\n{HEAD}{RIGHT}")
+    for place in ("her own module", "two imports", "a subfolder/lib"):
+        (top / place).mkdir(exist_ok=True)
+        unused = "import torch\nfrom sklearn.metrics import r2_score"
+        (top / place / "mine.py").write_text(f"import numpy as np\n{unused}\n{CENTRE}\n{HEAD}{RIGHT}")
     save(top / "right/deep/down/Untitled (3).ipynb", shuffled := answered("lasso"))
     shuffled.cells.reverse()
     shuffled.metadata.clear()
     save(top / "shuffled/x.ipynb", shuffled)
     save(top / "one loop/x.ipynb", answered("lasso", soft_threshold="def soft_threshold(r, a):\n  while 1: pass"))
     save(top / "plain/x.ipynb", notebooks.read(notebooks.find(SHIPPED)["lasso"]))
-    save(top / "loose.ipynb", new_notebook(cells=[new_code_cell(HEAD + RIGHT)]))
+    for place in ("loose.ipynb", "loose.ipynb.txt", "as json/x.json"):
+        save(top / place, new_notebook(cells=[new_code_cell(HEAD + RIGHT)]))
     for place in ("hidden/.ipynb_checkpoints/x.ipynb", "hidden/__MACOSX/x.ipynb", "copies/a.ipynb", "damaged/y.ipynb"):
         save(top / place, few_cells("lasso", HEAD + RIGHT))
     save(top / "copies/b.ipynb", few_cells("lasso", HEAD + "return 0"))
@@ -119,8 +136,10 @@ def test_each_student_has_the_same_rows_and_loses_only_what_went_wrong(marked):
     totals, notes = table.groupby("student").points.sum(), table.groupby("student").note.sum()
     assert set(table.groupby("student").out_of.sum()) == {6} and "results" not in totals
     expected = {"right": 6, "shuffled": 6, "one loop": 5, "plain": 0, "loose.ipynb": 1, "copies": 1, "hidden": 0}
+    expected |= {"loose.ipynb.txt": 1, "as json": 1}
     assert totals[list(expected)].to_dict() == expected
     assert "lines were given" in notes["plain"] and "Not attempted" in notes["plain"]
+    assert "time limit" in notes["one loop"]
     assert "y.ipynb is not a readable" in notes["damaged"] and "empty" in notes["007"]
 
 
@@ -145,13 +164,26 @@ def test_every_lesson_is_marked_and_one_left_out_gets_zeros(answered, tmp_path, 
     for name in lessons:
         save(tmp_path / "class/all" / f"{name}.ipynb", answered(name))
     by_scipy = "from scipy import signal as s\ndef filter_gradient(x, d): return s.correlate2d(x, d, 'valid')"
-    save(tmp_path / "class/one/x.ipynb", few_cells("cnn", by_scipy, "def pool_backward(x, d):\n  import torch.nn"))
+    save(
+        tmp_path / "class/one/x.ipynb",
+        few_cells("cnn", by_scipy, "def pool_backward(x, d):\n  import torch.nn\n  torch.max(x)"),
+    )
     assert workbook(tmp_path, "mark", "class").returncode == 0
     everything, one = (rows.set_index("exercise") for _, rows in read(tmp_path / "marks").groupby("student"))
     assert list(everything.note[everything.points == 0]) == [] and set(everything.lesson) == set(lessons)
     assert len(one) == sum(len(exercises_of(name)) for name in lessons) and not one.points.any()
     assert "`scipy.signal`" in one.note["filter_gradient"] and "`torch`" in one.note["pool_backward"]
     assert "not handed in" in one.note["distance"]
+
+
+def test_a_loose_file_that_is_no_notebook_is_named(tmp_path, capsys):
+    files = {"Dana.html": '<p>{"cell_type": 1}', "Finn.py": HEAD + RIGHT, "notes.json": "{}"}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    for code in (1, 0, 0):
+        assert main(["mark", str(tmp_path), "--out", str(tmp_path)]) == code
+        assert re.findall(r"(\S+): Not a notebook", "".join(capsys.readouterr())) == list(files)
+        (tmp_path / "ann").mkdir(exist_ok=True)
 
 
 def test_marking_again_replaces_only_its_own_files(tmp_path, capsys):

@@ -1,16 +1,19 @@
 """On any draw, each solution and each algorithm passes, each known mistake fails with its hint, and no trick passes."""
 
 import importlib
+import inspect
 import os
 import re
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 from helpers.book import notebooks
+from helpers.course.assignment import _blanked
 from helpers.data.cells import tagged
 from helpers.data.paths import SHIPPED
-from helpers.display.checker import SOLVED, UNSOLVED, Blank, Exercise, OnPaper
+from helpers.display.checker import GAP, SOLVED, UNSOLVED, Blank, Exercise, OnPaper, same
 from helpers.lessons.cnn.exercises import pool_backward
 from helpers.lessons.lasso.exercises import largest_alpha
 
@@ -19,6 +22,10 @@ MODULES = {family: importlib.import_module(f"helpers.lessons.{family}.exercises"
 ALL = {(f, name): e for f, module in MODULES.items() for name, e in vars(module).items() if isinstance(e, Exercise)}
 CALL = re.compile(r"exercises\.(\w+)\.check\(\1\)")
 SEEDS = range(int(os.environ.get("EXERCISE_DRAWS", 20)))  # after changing a `draw`, try a few thousand
+
+
+def parameters(function):
+    return list(inspect.signature(function).parameters)
 
 
 def each(*kinds):
@@ -46,13 +53,107 @@ def test_each_stub_is_unsolved_and_its_solution_passes(family):
         exec(re.search(r"```python\n(.*?)```", following.source, re.S)[1], scope)
         assert {exercise.judge(scope[call[1]], seed).text for seed in SEEDS} == {SOLVED}
         assert len(exercise.mistakes) >= 2
+        assert isinstance(exercise, OnPaper) or parameters(exercise.right) == parameters(scope[call[1]])
     assert len(seen) >= 2
     assert seen == {name for (f, name), exercise in ALL.items() if f == family and not isinstance(exercise, Blank)}
 
 
+def algorithm(family):
+    return vars(importlib.import_module(f"helpers.models.{family}.algorithm"))
+
+
+def filled(family, name, formulas):
+    """The function as a student would complete it."""
+    scope = dict(algorithm(family))
+    code = _blanked(inspect.getsource(scope[name]), ALL[family, name].lines)
+    exec(code.replace(GAP, "{}").format(*formulas.split("; ")), scope)
+    return scope[name]
+
+
+@pytest.mark.parametrize(
+    "family, name, formulas, words",
+    [
+        ("knn", "vote", "marks[w > 0].mean()", "weigh less"),
+        ("knn", "vote", "marks[np.argsort(d)[:k]].mean()", "Not yet"),
+        ("knn", "vote", "w @ marks / k", "Not yet"),
+        ("knn", "vote", "w[marks == 1].sum() / w.sum()", "Not yet"),
+        ("knn", "vote", "np.average(marks, weights=w)", SOLVED),
+        (
+            "lasso",
+            "duality_gap",
+            "alpha / max(alpha, g.max()); (1 - s)**2 * mse / 2 + alpha * sum(abs(w)) - s * w @ g",
+            "Not yet",
+        ),
+        ("gp", "leave_out", "nu / tau - alpha / w, 1 / w - 1 / tau", "below 0"),
+        ("gp", "leave_out", "nu / tau - alpha / w, np.maximum(1 / w - 1 / tau, 0)", "Not yet"),
+        ("gp", "site", "np.vstack([h, g + h * m]) / (1 - h * v)", "makes a column"),
+        ("gp", "site", "h / (1 - h * v), (g + h * m) / (1 - h * v)", SOLVED),
+        ("cnn", "relu", "x * positive, lambda d: (d * (x >= 0),)", "x = 0 exactly"),
+        ("svm", "curvature", "Kii + Kjj - 2 * Kij + 1e-100", "rounds to less"),
+        ("svm", "curvature", "np.array([max(c, 1e-100) for c in Kii + Kjj - 2 * Kij])", "not iterable"),
+        (
+            "svm",
+            "move_pair",
+            "(r[i] - r[j]) / (K[i, i] + K[j, j] - 2 * K[i, j]); min(peak, room_i, room_j); t * (K[i] - K[j])",
+            "duplicates",
+        ),
+        ("irt", "e_step", "R @ np.log(P) + (1 - R) @ np.log(1 - P)", "A gap"),
+        ("irt", "e_step", "np.dot(R, np.log(P)) + W @ np.log(1 - P)", "`np.dot`"),
+        ("irt", "expected_counts", "np.dot(R.T, posterior); r, r + W.T @ posterior", "`np.dot`"),
+    ],
+)
+def test_a_formula_passes_only_if_the_lesson_can_use_it(family, name, formulas, words):
+    attempt = filled(family, name, formulas)
+    assert all(words in ALL[family, name].judge(attempt, seed).text for seed in SEEDS)
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "R.T.dot(q)",
+        "(q.T @ R).T",
+        "np.transpose(R) @ q",
+        "(2 * R + W - R * 1 - W).T @ q",
+        "-R.T @ -q",
+        "np.matmul(R.T, q)",
+        "np.einsum('ij,ik->jk', R, q)",
+        "(R[:, :, None] * q[:, None]).sum(axis=0)",
+        "R.toarray().T @ q",
+    ],
+)
+def test_a_product_passes_if_it_works_on_scipys_sparse_arrays_and_on_dense_ones(formula):
+    blank = ALL["irt", "expected_counts"]
+    attempt = filled("irt", "expected_counts", f"(lambda q: {formula})(posterior); r, r + W.T @ posterior")
+    R, W, q = blank.cases(0)[-1]
+    try:
+        works = same(attempt(csr_array(R), csr_array(W), q), attempt(R, W, q))
+    except (ValueError, TypeError, IndexError, AttributeError):
+        works = False
+    assert (blank.feedback(attempt) == SOLVED) == works
+
+
+@each(Blank)
+def test_the_case_in_the_feedback_can_be_run_again(key, exercise):
+    scope, cases = algorithm(key[0]), exercise.cases(0)
+    *given, wanted = re.findall(
+        r"`(?:(\w+) = )?([-\d(n][^`]*|True|Dual[^`]*)`", text := exercise.compare([9] * 12, cases).text
+    )
+    case = {name: eval(value, scope) for name, value in given if name and name != "inv"}
+    assert same(exercise.results(scope[key[1]], [tuple(case.values())])[0], eval(wanted[1], scope), within=1e-3)
+    if key[0] != "cnn" and key[1] not in ("encode", "learn_to_denoise"):  # these say what their other values are
+        assert list(case) == parameters(scope[key[1]])[: len(case)]
+
+
+def test_a_blank_may_have_options_of_its_own():
+    def vote(d, marks, k, scale=1, *, verbose=False):
+        return np.average(marks, weights=nearest(d, k)) * scale  # noqa: F821
+
+    assert ALL["knn", "vote"].feedback(vote) == SOLVED
+
+
 @each(Blank)
 def test_the_algorithm_fills_each_blank(key, exercise):
-    function = getattr(importlib.import_module(f"helpers.models.{key[0]}.algorithm"), key[1])
+    function = algorithm(key[0])[key[1]]
     assert {exercise.judge(function, seed).text for seed in SEEDS} == {SOLVED}
 
 
@@ -89,7 +190,7 @@ def test_tricks_do_not_pass():
         X[:] = 0
         return 0.0
 
-    quoted = float(re.search(r"should give `(.*?)`", largest_alpha.feedback(lambda X, y: -1))[1])
+    quoted = float(re.search(r"should be `(.*?)`", largest_alpha.feedback(lambda X, y: -1))[1])
     for trick in (wipe, lambda X, y: Agreeable(), lambda X, y: quoted, lambda X, y: np.nan):
         assert largest_alpha.judge(trick).state == "wrong"
 
@@ -111,5 +212,5 @@ def test_other_sound_forms_pass():
 def test_a_broken_attempt_gets_a_message_and_not_an_exception():
     exercise = Exercise(lambda rng, n: (n,), lambda x: x * x, {})
     assert "ZeroDivisionError" in exercise.feedback(lambda x: x / 0)
-    assert "should give `4`" in exercise.feedback(lambda x: "four")
-    assert "should give `4`" in exercise.feedback(lambda x: [4, 4])
+    assert "should be `4`" in exercise.feedback(lambda x: "four")
+    assert "should be `4`" in exercise.feedback(lambda x: [4, 4])

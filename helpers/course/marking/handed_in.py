@@ -4,17 +4,19 @@ import ast
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from helpers.book import notebooks
 from helpers.course.assignment import exercises_of, is_assignment, make_assignment
+from helpers.course.imports import imported
 from helpers.course.marking.program import Statement, cell_statements, programs_for
 from helpers.data import cells
 from helpers.display.checker import Blank
 
 _LARGEST_FILE = 100_000_000  # bytes
-_MOST_TRIES = 5  # versions of one answer
+_MOST_TRIES = 8  # versions of one answer
 
 
 class AnswerSheet:
@@ -28,12 +30,11 @@ class AnswerSheet:
         self.name, self.exercises = name, {own: known[own] for line in asked for own in line.gives & known.keys()}
         self.blanks = [own for own in known if isinstance(known[own], Blank)]
         self.stubs = {line for line in asked if line.gives}
-        self.given = [  # stands in for any that a student has deleted
+        self.given = [  # stands in for any that a student has deleted, or not filled in
             line
             for cell in code
             for line in cell_statements(cell.source)
             if line.kind in (ast.Import, ast.ImportFrom) or cells.tagged(cell, "algorithm")
-            if line not in self.stubs
         ]
 
     def is_named_in(self, text: str) -> bool:
@@ -50,6 +51,7 @@ class _Copy(NamedTuple):
     path: Path
     code: list[str]
     blanked: bool  # whether its algorithm was the student's to write
+    modules: dict[str, bytes]  # the student's own .py files
 
 
 class Version(NamedTuple):
@@ -57,6 +59,7 @@ class Version(NamedTuple):
 
     path: Path
     program: tuple[str, ...]
+    modules: dict[str, bytes]
 
 
 def visible_files(top: Path) -> Iterator[Path]:
@@ -67,11 +70,26 @@ def visible_files(top: Path) -> Iterator[Path]:
         yield from filter(Path.is_file, (Path(folder, name) for name in sorted(names) if name[0] != "."))
 
 
-def own_modules(notebook: Path, program: tuple[str, ...]) -> dict[str, bytes]:
-    """The .py files beside a notebook, if the program imports one of them."""
-    files = [file for file in notebook.parent.glob("*.py") if file.is_file() and os.access(file, os.R_OK)]
-    wanted = any(re.search(rf"\b(from|import) {re.escape(file.stem)}\b", text) for file in files for text in program)
-    return {file.name: file.read_bytes() for file in files if wanted and file.stat().st_size < 1e6}
+def holds_notebook(path: Path) -> bool:
+    """Also one that a browser has saved as .txt or .json."""
+    with suppress(OSError), path.open("rb") as file:
+        if re.match(rb'(?s)\W*\{.*"(cell_type|nbformat)"\s*:', file.read(10_000)):
+            return True
+    return path.suffix.lower() == ".ipynb"
+
+
+def _own_modules(notebook: Path, code: list[str], loose: bool) -> dict[str, bytes]:
+    """If it imports any: the .py files beside or below a notebook, and those that its `%%writefile` cells make."""
+    near = notebook.parent.glob("*.py") if loose else visible_files(notebook.parent)
+    files = {file.relative_to(notebook.parent): file for file in near if file.suffix == ".py" and file.is_file()}
+    written = (re.match(r"(?s)\s*%%writefile +(\w+\.py) *\n(.*)", text) for text in code)
+    modules = {found[1]: found[2].encode(errors="replace") for found in written if found}
+    lines = [ast.parse(line.text).body[0] for text in code for line in cell_statements(text) if "import" in line.text]
+    wanted = {dotted.partition(".")[0] for _, dotted, _ in imported(lines)} - {"helpers"}
+    if not any(name.parts[0].removesuffix(".py") in wanted for name in files):
+        return modules
+    usable = (name for name, file in files.items() if os.access(file, os.R_OK) and file.stat().st_size < 1e6)
+    return modules | {str(name): files[name].read_bytes() for name in usable}
 
 
 class Submission:
@@ -80,7 +98,7 @@ class Submission:
     def __init__(self, top: Path, sheets: list[AnswerSheet]) -> None:
         self.top, self.copies, self.faults = top, dict[str, list[_Copy]](), list[str]()
         files = list(visible_files(top))
-        for path in (path for path in files if path.suffix.lower() == ".ipynb"):
+        for path in filter(holds_notebook, files):
             try:
                 self._read(path, sheets)
             except (ValueError, OSError) as error:
@@ -99,10 +117,11 @@ class Submission:
         notebook = notebooks.read(path)
         code = [cells.source(cell) for cell in notebook.cells if cell.cell_type == "code"]
         text, label = "\n".join(code), notebook.metadata.get("lesson")
+        modules = _own_modules(path, code, loose=path == self.top)
         named = [s for s in sheets if s.is_named_in(text) or (isinstance(label, dict) and label.get("name") == s.name)]
         for sheet in named or [sheet for sheet in sheets if sheet.is_answered_in(text)]:
             blanked = is_assignment(notebook) or any(f"exercises.{name}.check(" in text for name in sheet.blanks)
-            self.copies.setdefault(sheet.name, []).append(_Copy(path, code, blanked))
+            self.copies.setdefault(sheet.name, []).append(_Copy(path, code, blanked, modules))
 
     def versions(self, sheet: AnswerSheet, name: str) -> list[Version] | str:
         """The different tries at an answer, those of the newest file first; or why there is none."""
@@ -113,14 +132,14 @@ class Submission:
         found: dict[tuple[str, ...], Version] = {}
         for copy in sorted(copies, key=lambda copy: -copy.path.stat().st_mtime):
             own = [[line for line in cell_statements(text) if line not in sheet.stubs] for text in copy.code]
-            for program in programs_for(name, [_missing(sheet.given, own), *own]):
-                found.setdefault(program, Version(copy.path, program))
+            for program in programs_for(name, [_missing(sheet.given, own, name), *own]):
+                found.setdefault(program, Version(copy.path, program, copy.modules))
         texts = [text for copy in copies for text in copy.code if re.search(rf"def {name}\b|{name} *=", text)]
         if found or not texts:
             return list(found.values())[:_MOST_TRIES] or f"No cell defines `{name}`."
         return "Not attempted." if all(map(cell_statements, texts)) else "Its cell has a syntax error."
 
 
-def _missing(given: list[Statement], own: list[list[Statement]]) -> list[Statement]:
-    names = {name for cell in own for line in cell for name in line.gives}
+def _missing(given: list[Statement], own: list[list[Statement]], answer: str) -> list[Statement]:
+    names = {answer} | {name for cell in own for line in cell for name in line.gives}
     return [line for line in given if line.gives - names]

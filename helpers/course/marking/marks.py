@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +11,7 @@ from tqdm import tqdm
 
 from helpers.book import notebooks
 from helpers.course.assignment import exercises_of
-from helpers.course.marking.handed_in import AnswerSheet, Submission, Version, own_modules, visible_files
+from helpers.course.marking.handed_in import AnswerSheet, Submission, Version, holds_notebook, visible_files
 from helpers.course.marking.supervise import Allowance, run_trials
 from helpers.course.marking.trial import Trial
 from helpers.data.owned import RECORD, Folder, checksum, locked
@@ -32,22 +33,25 @@ class _Row:
     version: Version | None = None  # the one that the note is about
 
 
-def _students(folder: Path, out: Path) -> list[Path]:
-    """Each folder, and each loose notebook or archive; but not the output of this marking or an earlier one."""
+def _students(folder: Path, out: Path) -> tuple[list[Path], list[str]]:
+    """Each folder, and each loose notebook or archive, but no marking's output. Also a line on each other file."""
     if not folder.is_dir():
         raise ValueError(f"There is no folder {folder}.")
-    found = []
+    found, others = [], []
     for path in sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX"))):
         ours = (out / "students").resolve().is_relative_to(path.resolve())
-        if any(file.suffix.lower() in (".ipynb", ".zip") for file in visible_files(path)):
+        if any(holds_notebook(file) or file.suffix.lower() == ".zip" for file in visible_files(path)):
             if ours:
                 raise ValueError(f"{out} is inside what {path.name} handed in. Choose another folder with --out.")
             found.append(path)
         elif path.is_dir() and not ours and not ((path / RECORD).exists() and (path / "marks.csv").exists()):
             found.append(path)
+        elif path.is_file() and path.resolve() != (out / "marks.csv").resolve():
+            others.append(f"  {path.name}: Not a notebook, so it has no rows in marks.csv.")
     if not found:
-        raise ValueError(f"{folder} holds no students. Give each a folder in it, with their notebooks inside.")
-    return found
+        cause = f"{folder} holds no students. Give each a folder in it, with their notebooks inside."
+        raise ValueError("\n".join([cause, *others]))
+    return found, others
 
 
 def _page_name(student: str) -> str:
@@ -79,10 +83,10 @@ def _award(tries: list[tuple[_Row, Version]], sheets: list[AnswerSheet], limits:
     cases = {key: exercise.cases() for key, exercise in exercises.items()}
     taught = {sheet.name: {"torch"} & {name for line in sheet.given for name in line.gives} for sheet in sheets}
     trials = []
-    for row, (path, program) in tries:
+    for row, (_, program, modules) in tries:
         key = row.lesson, row.exercise
         refused = [*(_LIBRARIES - taught[row.lesson]), *exercises[key].shortcuts]
-        trials.append(Trial(*key, program, own_modules(path, program), cases[key], refused))
+        trials.append(Trial(*key, program, modules, cases[key], refused))
     outcomes = run_trials(trials, limits, ["scipy.stats", *set().union(*taught.values())])
     for number, outcome in tqdm(outcomes, "Marking", len(trials), unit="answer", mininterval=1):
         row, version = tries[number]
@@ -103,12 +107,17 @@ def _outputs(rows: list[_Row], handed_in: dict[str, Submission]) -> dict[str, by
     return files
 
 
+@cache
+def _sheets() -> list[AnswerSheet]:
+    return [AnswerSheet(name, path) for name, path in notebooks.find(SHIPPED).items() if exercises_of(name)]
+
+
 def mark_class(folder: Path, out: Path, lessons: list[str], limits: Allowance) -> str:
     """Returns what to tell the user."""
-    sheets = [AnswerSheet(name, path) for name, path in notebooks.find(SHIPPED).items() if exercises_of(name)]
+    sheets = _sheets()
     if unknown := set(lessons) - {sheet.name for sheet in sheets}:
         raise ValueError(f"{min(unknown)!r} cannot be marked. Choose from: {', '.join(s.name for s in sheets)}.")
-    students, target = _students(folder, out), Folder(out)
+    (students, others), target = _students(folder, out), Folder(out)
     target.require_free(["marks.csv", *(_page_name(path.name) for path in students)])
     with locked(out):
         handed_in = {path.name: Submission(path, sheets) for path in tqdm(students, "Reading", unit="student")}
@@ -121,4 +130,6 @@ def mark_class(folder: Path, out: Path, lessons: list[str], limits: Allowance) -
         f"Marked {len(students)} on {marked}: {sum(r.points for r in rows)} of {sum(r.out_of for r in rows)} points."
     ]
     lines += [f"  {student}: {fault}" for student, work in handed_in.items() for fault in work.faults]
-    return "\n".join([*lines, f"The marks: {out / 'marks.csv'}", f"A page for each student: {out / 'students'}"])
+    return "\n".join(
+        [*lines, *others, f"The marks: {out / 'marks.csv'}", f"A page for each student: {out / 'students'}"]
+    )

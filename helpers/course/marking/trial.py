@@ -2,6 +2,8 @@
 
 import __future__
 
+import builtins
+import dis
 import json
 import multiprocessing
 import os
@@ -36,15 +38,40 @@ class _Borrowed(ImportError):
         super().__init__(f"It relies on `{module}`, and only your own code earns the mark.")
 
 
-def _refuse(refused: list[str]) -> None:
-    """From now on these cannot be imported, under any name or by any route, and nor can a helper's file be run."""
+class _Withheld:
+    """Stands for a refused library, and for all that is in it. Importing it costs nothing, and calling it the mark."""
+
+    __all__ = ()
+
+    def __init__(self, library: str, **allowed: Any) -> None:
+        vars(self).update(allowed, _library=library)
+
+    def __getattr__(self, name: str) -> Any:
+        return object.__getattribute__(self, name) if name.startswith("__") else self
+
+    def __call__(self, *_: Any, **__: Any) -> Any:
+        raise _Borrowed(self._library)
+
+    def __mro_entries__(self, bases: tuple) -> tuple:
+        return (type("Withheld", (), {"__new__": self}),)
+
+
+def _refuse(refused: list[str], own: str) -> None:
+    """From now on these cannot be loaded by any route, nor a helper's file run. Code in `own` imports stand-ins."""
+    prefixes, load = tuple(f"{module}." for module in refused), __import__
 
     def is_refused(name: str) -> bool:
-        return any(f"{name}.".startswith(f"{module}.") for module in refused)
+        return f"{name}.".startswith(prefixes)
 
     def find_spec(name: str, *_: Any) -> None:
         if is_refused(name):
             raise _Borrowed(name)
+
+    def lenient(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
+        library = name.partition(".")[0]
+        if library in refused and not level and (globals or {}).get("__file__", own).startswith(own):
+            return _Withheld(library)
+        return load(name, globals, locals, fromlist, level)
 
     def audit(event: str, args: tuple) -> None:
         if event == "exec" and getattr(args[0], "co_filename", "").startswith(_PACKAGE):
@@ -57,24 +84,34 @@ def _refuse(refused: list[str]) -> None:
         del sys.modules[name]
     sys.meta_path.insert(0, SimpleNamespace(find_spec=find_spec))
     sys.addaudithook(audit)
+    vars(builtins)["__import__"] = lenient
 
 
 def _results(exercise: Exercise, trial: Trial) -> list[Any]:
     """A statement that fails matters only if the answer then lacks its name. It may need one that stands below it."""
-    scope: dict[str, Any] = {"__name__": "__main__", "display": print}
+    lesson = _Withheld("helpers", **dict.fromkeys(["say", "table", "figure", "check"], lambda *_, **__: None))
+    scope: dict[str, Any] = {"__name__": "__main__", "display": print, "lesson": lesson}
     errors: dict[str, Exception] = {}
+    lacking: dict[str | None, Exception] = {}  # why each name was not given
+
+    def cause(error: Exception) -> Exception:
+        if not isinstance(error, NameError) or error.name == GAP:
+            return error
+        return lacking.get(error.name, lacking.get("*", error))
+
     for again in (False, True):
         for text in [text for text in trial.program if not again or isinstance(errors.get(text), NameError)]:
+            code = compile(text, "cell", "exec", __future__.annotations.compiler_flag)
             try:
-                exec(compile(text, "cell", "exec", __future__.annotations.compiler_flag), scope)
-                errors.pop(text, None)
+                exec(code, scope)
             except Exception as error:
+                names = [step.argval for step in dis.get_instructions(code) if step.opname == "STORE_NAME"]
                 errors[text] = error
+                lacking |= dict.fromkeys(["*"] if text.endswith("import *") else names, cause(error))
     try:
         return exercise.results(eval(trial.name, scope), trial.cases)
     except NameError as error:
-        causes = [earlier for earlier in errors.values() if not isinstance(earlier, NameError) and error.name != GAP]
-        raise [*causes, error][0] from None
+        raise cause(error) from None
 
 
 def _plain(value: Any) -> Any:
@@ -96,6 +133,7 @@ def run_trial(trial: Trial, folder: str) -> None:
     os.chdir(folder)
     sys.path.append(folder)
     for name, content in trial.modules.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_bytes(content)
     for stream in (0, 1, 2):
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
@@ -106,11 +144,13 @@ def run_trial(trial: Trial, folder: str) -> None:
     module = vars(import_module(f"helpers.lessons.{trial.lesson}.exercises"))
     for each in (value for value in module.values() if isinstance(value, Exercise)):
         vars(each).update(right=None, mistakes={})
-    _refuse(trial.refused)
+    _refuse(trial.refused, folder)
     try:
         report = json.dumps({"results": _results(module[trial.name], trial)}, default=_plain)
     except BaseException as error:
         cause = str(error) if isinstance(error, _Borrowed) else module[trial.name].explain(error).text
+        if isinstance(error, ModuleNotFoundError):
+            cause += ". A file of your own must be handed in, and is imported from the notebook's folder."
         report = json.dumps({"cause": cause[:1000]})
     Path(folder, RESULT).write_text(report, "utf-8")
     _end()

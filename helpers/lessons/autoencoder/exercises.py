@@ -92,6 +92,7 @@ encode = Blank(
     mistakes={"The layer ends with σ.": lambda x, W, b: x @ W.T + b},
     lines={"first =": "(rows, units), from x and the pair (W, b) in net.encoder[0]"},
     call=_encoded,
+    compared="`first`, with W and b in `net.encoder[0]`,",
 )
 
 
@@ -120,6 +121,7 @@ masked_loss = Blank(
     },
     lines={"return": "a tensor. `z.take(cells)` picks those cells, and y is a NumPy array"},
     call=_loss_and_gradient,
+    compared="the loss, followed by its gradient for z,",
 )
 
 
@@ -147,5 +149,6 @@ learn_to_denoise = Blank(
     mistakes={"Divide by the share hidden.": lambda z, y, hide, *more: _hidden_loss(z, y, hide, *more) * hide},
     lines={"log_right =": "log p, with torch.log; the floor g is net.guess", "loss =": "L; the share is net.hide"},
     call=_denoised,
+    compared="the loss of a network with the logits z, and with that seed for `net.luck`,",
     uses={"denoise": lambda net, *_: net.parts, "step_down": lambda optimiser, loss: loss.backward()},
 )

@@ -113,14 +113,22 @@ dense = Blank(
         "return": "z, and a function from delta to (dx in x's shape, dW, db)",
     },
     call=_there_and_back,
+    compared="z, followed by dx, dW and db for that delta,",
 )
 
 relu = Blank(
-    draw=lambda rng, n: (decimals(rng, 2, n), decimals(rng, 2, n, low=0.1) * [[1], [-1]]),
+    draw=lambda rng, n: (decimals(rng, 2, n), np.c_[decimals(rng, 2, n - 1, low=0.1) * [[1], [-1]], [0, 0]]),
     right=lambda delta, x: (np.maximum(x, 0), np.where(x > 0, delta, 0)),
-    mistakes={"Where x is negative, δ stops.": lambda delta, x: (np.maximum(x, 0), delta)},
+    mistakes={
+        "Where x is negative, δ stops.": lambda delta, x: (np.maximum(x, 0), delta),
+        "A blank patch gives x = 0 exactly, and there δ stops too, as in PyTorch.": lambda delta, x: (
+            np.maximum(x, 0),
+            delta * (x >= 0),
+        ),
+    },
     lines={"return": "the output, and a function from delta to a tuple of one: (dx,)"},
     call=_there_and_back,
+    compared="the output, followed by dx for that delta,",
 )
 
 
@@ -146,4 +154,5 @@ convolve = Blank(
         "dW =": "δPᵀ at each step across, summed over the steps, in W's shape",
     },
     call=lambda convolve, *case: _there_and_back(convolve, *case)[::2],
+    compared="z, followed by dW for that delta,",
 )

@@ -72,27 +72,50 @@ condition = Blank(
     mistakes={"α is W times t, and ν is not t.": lambda K, tau, nu: _conditioned(K, tau, nu * tau)},
     lines={"noisy[..., n, n] +=": "each measurement's noise", "return": "W and α. `matvec` serves a stack too"},
     call=lambda condition, K, tau, nu: condition(K, tau, nu, np.linalg.inv),
+    compared="the result with `inv = np.linalg.inv`",
 )
 
 
-def _cavities(K: np.ndarray, tau: np.ndarray, nu: np.ndarray) -> tuple:
+def _solved(rng: np.random.Generator, n: int) -> tuple:
+    """W, α, τ and ν. Every third time, rounding has taken the first point's variance below 0."""
+    K, tau, nu = _measured(rng, n)
+    if n % 3 == 0:
+        K[..., 0, :] = K[..., 0] = 0
+        K[..., 0, 0] = -4e-6
+    return *_conditioned(K, tau, nu), tau, nu
+
+
+def _cavities(W: np.ndarray, alpha: np.ndarray, tau: np.ndarray, nu: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The posterior at each point, less its own measurement."""
-    covariance = np.linalg.inv(np.linalg.inv(K) + np.eye(K.shape[-1]) * tau[..., None])
-    m, v = np.vecdot(covariance, nu[..., None, :]), covariance.diagonal(axis1=-2, axis2=-1)
+    K = np.linalg.inv(W) - np.eye(W.shape[-1]) / tau[..., None]
+    m, v = np.vecdot(K, alpha[..., None, :]), (K - K @ W @ K).diagonal(axis1=-2, axis2=-1)
     return (m - v * nu) / (1 - v * tau), v / (1 - v * tau)
 
 
+def _with_floor(m: np.ndarray, v: np.ndarray, floor: float = -np.inf) -> tuple:
+    return m, (v := np.maximum(v, floor)), bool(v.min() >= 1e-5)
+
+
 leave_out = Blank(
-    draw=_measured,
-    right=_cavities,
+    draw=_solved,
+    right=lambda W, alpha, tau, nu: _with_floor(*_cavities(W, alpha, tau, nu), 1e-5),
     mistakes={
-        "Take the measurement's own noise from the variance.": lambda K, tau, nu: tuple(
-            np.add(_cavities(K, tau, nu), [0 * tau, 1 / tau])
-        )
+        "Take the measurement's own noise from the variance.": lambda W, alpha, tau, nu: _with_floor(
+            *np.add(_cavities(W, alpha, tau, nu), [0 * tau, 1 / tau])
+        ),
+        "Rounding can take v below 0: use `np.maximum`.": lambda W, alpha, tau, nu: _with_floor(
+            *_cavities(W, alpha, tau, nu)
+        ),
     },
     lines={"return": "m and v. Against rounding, keep v at 1e-5 or more"},
-    call=lambda leave_out, K, tau, nu: leave_out(*_conditioned(K, tau, nu), tau, nu),
+    call=lambda leave_out, *case: _with_floor(*leave_out(*case)),
+    compared="m, v, and whether v is all 1e-5 or more,",
 )
+
+
+def _numbers_at_times(n: int, *vectors: np.ndarray) -> tuple:
+    """The lesson passes single numbers too."""
+    return tuple(vector[-1] for vector in vectors) if n % 4 == 0 else vectors
 
 
 def _surprise(y: np.ndarray, m: np.ndarray, v: np.ndarray, c: float) -> tuple:
@@ -103,7 +126,10 @@ def _surprise(y: np.ndarray, m: np.ndarray, v: np.ndarray, c: float) -> tuple:
 
 
 surprise = Blank(
-    draw=lambda rng, n: (np.arange(n) % 2, decimals(rng, n), decimals(rng, n, low=0.1), n % 4 / 10),
+    draw=lambda rng, n: (
+        *_numbers_at_times(n, np.arange(n) % 2, decimals(rng, n), decimals(rng, n, low=0.1)),
+        n % 3 / 10,
+    ),
     right=_surprise,
     mistakes={"Allow for the guessing floor.": lambda y, m, v, c: _surprise(y, m, v, 0)},
     lines={"Z =": "`sign` is the ±", "g =": "φ(z) is exp(−z²/2)/√(2π)", "return": "Z, g and h"},
@@ -116,8 +142,13 @@ def _site(g: np.ndarray, h: np.ndarray, m: np.ndarray, v: np.ndarray) -> np.ndar
 
 
 site = Blank(
-    draw=lambda rng, n: (decimals(rng, n), decimals(rng, n, low=0.05, high=0.4), decimals(rng, n), 2 - rng.random(n)),
+    draw=lambda rng, n: _numbers_at_times(
+        n, decimals(rng, n), decimals(rng, n, low=0.05, high=0.4), decimals(rng, n), decimals(rng, n, low=1)
+    ),
     right=_site,
-    mistakes={"τ comes first, and then ν.": lambda *case: _site(*case)[::-1]},
+    mistakes={
+        "τ comes first, and then ν.": lambda *case: _site(*case)[::-1],
+        "From single numbers, `np.vstack` makes a column. Use `np.array`.": lambda *case: _site(*case).reshape(2, -1),
+    },
     lines={"return": "an array of two rows, τ and ν"},
 )

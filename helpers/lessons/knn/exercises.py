@@ -57,18 +57,15 @@ weighted_vote = Exercise(
 
 
 def _two_classes(rng: np.random.Generator, n: int) -> tuple:
-    """Marks with partial credit, and a student who answered nothing."""
+    """The terms of marks with partial credit, and of a student who answered nothing."""
     Y, Z = (rng.choice([0, 0.5, 1, nan], (rows, n + 1)) for rows in (2, n))
     Z[-1] = nan
-    return Y, Z
+    return tuple((1.0 * np.isfinite(M), np.nan_to_num(M), np.nan_to_num(M) ** 2) for M in (Y, Z))
 
 
-def _distances(Y: np.ndarray, Z: np.ndarray) -> np.ndarray:
-    return np.ma.masked_invalid((Y[:, None] - Z) ** 2).mean(axis=2).filled(np.inf)
-
-
-def _terms(Y: np.ndarray) -> tuple:
-    return 1.0 * np.isfinite(Y), np.nan_to_num(Y), np.nan_to_num(Y) ** 2
+def _distances(these: tuple, those: tuple) -> np.ndarray:
+    Y, Z = (np.ma.array(marks, mask=answered == 0) for answered, marks, _ in (these, those))
+    return ((Y[:, None] - Z) ** 2).mean(axis=2).filled(np.inf)
 
 
 distances = Blank(
@@ -79,7 +76,6 @@ distances = Blank(
         "common =": "(these, those): the questions that both answered",
         "differ =": "(these, those): the sum of their squared differences",
     },
-    call=lambda distances, Y, Z: distances(_terms(Y), _terms(Z)),
 )
 
 
@@ -88,18 +84,25 @@ def _shares(d: np.ndarray, k: int) -> np.ndarray:
     return np.array([(np.sort(d) == own)[:k].sum() / (d == own).sum() for own in d])
 
 
+def _tied(rng: np.random.Generator, n: int) -> tuple:
+    """d, marks and k. The nearest donor has the only full mark, and the next two tie."""
+    d, order = np.r_[0, 2, 2, rng.integers(2, 6, n)] / 5, rng.permutation(n + 3)
+    return d[order], np.r_[1, rng.choice([0, 0.5], n + 2)][order], 2 + n // 3
+
+
 nearest = Blank(
-    draw=lambda rng, n: (rng.permutation(np.r_[0, 2, 2, rng.integers(2, 6, n)]) / 5, 2 + n // 3),
+    draw=lambda rng, n: _tied(rng, n)[::2],
     right=lambda d, k: _shares(d, k) / k,
     mistakes={"Those on the edge share only the places left.": lambda d, k: (w := _shares(d, k) > 0) / w.sum()},
     lines={"return": "each donor's weight, times the number tied"},
     call=lambda nearest, d, k: (w := nearest(d, k)) / np.sum(w),
+    compared="the weights divided by their sum",
 )
 
 vote = Blank(
-    draw=_donors,
-    right=lambda d, marks, k: marks[np.argsort(d)[:k]].mean(),
-    mistakes={"The weights need not add up to k.": lambda d, marks, k: 3 * _shares(d, k) @ marks / k},
+    draw=_tied,
+    right=lambda d, marks, k: _shares(d, k) @ marks / k,
+    mistakes={"Those who tie at the edge weigh less: use w.": lambda d, marks, k: marks[_shares(d, k) > 0].mean()},
     lines={"return": "p, from the weights and the marks"},
-    uses={"nearest": lambda d, k: 3 * _shares(d, k)},
+    uses={"nearest": lambda d, k: _shares(d, k) * np.sum(d == np.sort(d)[k - 1])},
 )

@@ -15,8 +15,8 @@ on_paper = OnPaper(
 )
 
 
-def _shrunk(pull: float, alpha: float) -> float:
-    return np.sign(pull) * max(abs(pull) - alpha, 0)
+def _shrunk(rho: float, alpha: float) -> float:
+    return np.sign(rho) * max(abs(rho) - alpha, 0)
 
 
 def _partial(X: np.ndarray, y: np.ndarray, w: np.ndarray, j: int) -> np.ndarray:
@@ -86,29 +86,28 @@ soft_threshold = Blank(
 
 
 def _problem(rng: np.random.Generator, n: int) -> tuple:
-    """X, y, w and α. Every third has a column of zeros, and every fourth an α above all the pulls."""
+    """G, w, g, mse and α. The last column is in turn zero, plain and small. Every fourth α is above all the pulls."""
     X, y, w, *_ = _update(rng, n)
-    X[:, -1] *= n % 3 > 0
-    return X, y, w, 50 if n % 4 == 1 else decimals(rng, low=0.05, high=0.3)
+    X[:, -1] *= [0, 1, 0.3][n % 3]
+    r, alpha = y - X @ w, 50 if n % 4 == 1 else decimals(rng, low=0.05, high=0.3)
+    sign = (-1) ** n * np.sign(max(r @ X, key=abs))  # of the strongest pull, in turn
+    return X.T @ X / len(y), sign * w, sign * r @ X / len(y), np.mean(r**2), alpha
 
 
-def _slope(X: np.ndarray, y: np.ndarray, w: np.ndarray) -> np.ndarray:
-    return (y - X @ w) @ X / len(y)
-
-
-def _swept(X: np.ndarray, y: np.ndarray, w: np.ndarray, alpha: float) -> tuple:
+def _swept(G: np.ndarray, w: np.ndarray, g: np.ndarray, alpha: float) -> tuple:
+    c = g + G @ w
     for j in range(len(w)):
-        w[j] = best_weight.right(X, y, w, j, alpha) if X[:, j].any() else 0
-    return w, _slope(X, y, w)
+        w[j] = _shrunk(_partial(G, c, w, j)[j], alpha) / G[j, j] if G[j, j] else 0
+    return w, c - G @ w
 
 
-def _after_a_sweep(sweep: Callable, X: np.ndarray, y: np.ndarray, w: np.ndarray, alpha: float) -> tuple:
-    sweep(X.T @ X / len(y), w, g := _slope(X, y, w), alpha)
+def _after_a_sweep(sweep: Callable, G: np.ndarray, w: np.ndarray, g: np.ndarray, alpha: float) -> tuple:
+    sweep(G, w, g, alpha)
     return w, g
 
 
 sweep = Blank(
-    draw=_problem,
+    draw=lambda rng, n: (case := _problem(rng, n))[:3] + case[4:],
     right=_swept,
     mistakes={},
     lines={
@@ -117,21 +116,20 @@ sweep = Blank(
         "g -=": "how far g falls when w[j] moves to `best`",
     },
     call=_after_a_sweep,
+    compared="`w, g` after the sweep",
     uses={"soft_threshold": _shrunk},
 )
 
 
-def _gap(X: np.ndarray, y: np.ndarray, w: np.ndarray, alpha: float) -> float:
-    """P(w) − D(v), from the rows."""
-    r = y - X @ w
-    v = r / max(1, abs(_slope(X, y, w)).max() / alpha)
-    return np.mean(r**2 / 2 - v * y + v**2 / 2) + alpha * abs(w).sum()
+def _gap(w: np.ndarray, g: np.ndarray, mse: float, alpha: float) -> float:
+    """P(w) − D(v), where v is the residual times s."""
+    s = 1 / max(1, abs(g).max() / alpha)
+    return (mse / 2 + alpha * abs(w).sum()) - (s * (mse + w @ g) - s**2 * mse / 2)
 
 
 duality_gap = Blank(
-    draw=_problem,
+    draw=lambda rng, n: _problem(rng, n)[1:],
     right=_gap,
     mistakes={},
     lines={"s =": "the share of the residual that gives a floor", "return": "the gap"},
-    call=lambda duality_gap, X, y, w, alpha: duality_gap(w, _slope(X, y, w), np.mean((y - X @ w) ** 2), alpha),
 )
