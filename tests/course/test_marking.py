@@ -55,7 +55,8 @@ CELLS = {
     "changed by a call": (["one = np.zeros((1, 1))\nnp.fill_diagonal(one, 1)", f"{HEAD}{RIGHT} * one.item()"], ""),
     "passed to an experiment": (["import os\nONE = 1\nos._exit(ONE)", f"{HEAD}{RIGHT} * ONE"], ""),
     "a file left at home": (["from mine import centre", CENTRED], "'mine'`. A file of your own must be handed in"),
-    "two failures": (["a = 1 / 0\nb = open('x.csv')\nc = b", HEAD + "return c + a"], "FileNotFoundError"),
+    "two failures": (["a = 1 / 0\nb = open('x.csv')\nc = b", HEAD + "return c + a"], "'x.csv'`. Marking has no data"),
+    "a global": (["def start():\n    global K\n    K = 1\nstart()", HEAD + "return K"], "outside any function"),
     "a typing slip": (["a = 1 / 0", HEAD + "return nq + a"], "'nq' is not defined"),
     "needs a blank": ([HEAD + "return soft_threshold(1, 2)"], "`YOUR_CODE` in `soft_threshold`"),
     "leaves things running": (

@@ -22,6 +22,11 @@ from helpers.display.checker import GAP, Exercise
 
 RESULT = ".result.json"
 _PACKAGE = str(Path(__file__).parents[2]) + os.sep
+_LIMITS: dict[type, str] = {  # why an answer may fail here, though it ran in the notebook
+    NameError: ". Marking finds a name only where a cell defines, assigns or imports it, outside any function.",
+    ModuleNotFoundError: ". A file of your own must be handed in, and is imported from the notebook's folder.",
+    FileNotFoundError: ". Marking has no data files.",
+}
 
 
 class Trial(NamedTuple):
@@ -149,8 +154,7 @@ def run_trial(trial: Trial, folder: str) -> None:
         report = json.dumps({"results": _results(module[trial.name], trial)}, default=_plain)
     except BaseException as error:
         cause = str(error) if isinstance(error, _Borrowed) else module[trial.name].explain(error).text
-        if isinstance(error, ModuleNotFoundError):
-            cause += ". A file of your own must be handed in, and is imported from the notebook's folder."
+        cause += _LIMITS.get(type(error), "") if getattr(error, "name", "") != GAP else ""
         report = json.dumps({"cause": cause[:1000]})
     Path(folder, RESULT).write_text(report, "utf-8")
     _end()
