@@ -4,7 +4,7 @@ import base64
 import json
 import mimetypes
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from html import escape, unescape
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -15,6 +15,7 @@ from nbformat import NotebookNode, from_dict
 from nbformat.v4 import new_markdown_cell
 
 from helpers.book import notebooks
+from helpers.data import cells
 from helpers.data.owned import checksum
 from helpers.display.text import in_markdown
 
@@ -28,6 +29,11 @@ WHOLE_EQUATION = r"\\begin\{(align|alignat|flalign|gather|multline|eqnarray|equa
 PICTURE = (
     r"(?P<before>!\[[^\]]*\]\(\s*|<img\b[^>]*?\bsrc\s*=\s*|^ {0,3}\[[^\]]+\]:\s*)"
     r"""(?P<address><[^>]+>|"[^"]+"|'[^']+'|(?:[^\s()>]|\([^\s()]*\))+)"""
+)
+
+HOW_TO_RUN = (
+    '<p class="how-to-run">To try this, <a href="index.html#run-it-yourself">install the workbook</a>, '
+    "open <code>notebooks/{}</code> in JupyterLab, and {}.</p>"
 )
 
 
@@ -54,7 +60,7 @@ def with_maths(text: str) -> str:
         else:
             return found[0]
         inert = "".join(c if c.isalnum() or c == " " else f"&#{ord(c)};" for c in tex)
-        return f'<span class="{kind}">{inert}</span>'
+        return f'<span class="{kind} nohighlight">{inert}</span>'
 
     return _outside_code(text, lambda prose: re.sub(f"{BRACKETS}|{CODE_SPAN}|{MATHS}", protect, prose, flags=re.DOTALL))
 
@@ -78,6 +84,17 @@ def take_title(notebook: NotebookNode, otherwise: str) -> str:
     return title or in_markdown(otherwise)
 
 
+def _with_how_to_run(body: list[NotebookNode], name: str) -> Iterator[NotebookNode]:
+    """The cells, and a line at each exercise: under its cell or, if it has none, above its solution."""
+    told = False
+    for cell in body:
+        if cells.tagged(cell, "solution") and not told:
+            yield new_markdown_cell(HOW_TO_RUN.format(escape(name), "choose <i>Run All Cells</i>"))
+        yield cell
+        if told := cell.cell_type == "code" and bool(cells.EXERCISE.search(cell.source)):
+            yield new_markdown_cell(HOW_TO_RUN.format(escape(name), "run all cells with your answer in this one"))
+
+
 class BookPage:
     """`notebook` is what Sphinx reads, and `pictures` holds the files that it shows, by their address in the book."""
 
@@ -98,7 +115,8 @@ class BookPage:
             if cell.cell_type == "code":
                 cell.outputs = [self._output(output) for output in cell.outputs if output not in banners]
         link = f'<p class="download"><a href="notebooks/{quote(source.name)}" download>Download this notebook</a></p>'
-        notebook.cells.insert(0, new_markdown_cell("\n\n".join([f"# {self.title}", *self.notices, link])))
+        top = new_markdown_cell("\n\n".join([f"# {self.title}", *self.notices, link]))
+        notebook.cells = [top, *_with_how_to_run(notebook.cells, source.name)]
         notebook.metadata = from_dict({"language_info": {"name": "python", "pygments_lexer": "ipython3"}})
 
     def _add(self, name: str, content: bytes) -> str:

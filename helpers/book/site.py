@@ -2,6 +2,7 @@
 
 import copy
 import io
+import json
 import sys
 import tempfile
 from collections.abc import Mapping
@@ -15,13 +16,15 @@ from sphinx.util.docutils import docutils_namespace
 
 from helpers.book import notebooks
 from helpers.book.front import front_page
+from helpers.book.links import with_live_links
 from helpers.book.outputs import Outputs
 from helpers.book.page import BookPage
+from helpers.book.search import Sections
 from helpers.data import cells
 from helpers.data.owned import contents
 from helpers.display.text import in_markdown
 
-SPHINX_FILES = ["index.html", "genindex.html", "search.html", "searchindex.js", "objects.inv", ".buildinfo"]
+SPHINX_FILES = ["index.html", "search.html", "searchindex.js", "objects.inv", ".buildinfo"]
 THEME = Path(__file__).with_name("theme")
 SETTINGS = {
     "project": "ML Workbook",
@@ -30,6 +33,7 @@ SETTINGS = {
     "extensions": ["myst_nb", "sphinx-mathjax-offline"],
     "html_css_files": ["workbook.css"],
     "html_favicon": str(THEME / "icon.svg"),
+    "html_js_files": ["search.js", "workbook.js"],
     "html_show_search_summary": False,  # summaries are fetched, which file:// forbids
     "html_copy_source": False,
     "html_context": {"default_mode": "auto"},
@@ -43,6 +47,7 @@ SETTINGS = {
         "use_fullscreen_button": False,
     },
     "html_title": "ML Workbook",
+    "html_use_index": False,
     "myst_dmath_allow_labels": False,
     "myst_dmath_double_inline": True,
     "myst_enable_extensions": ["dollarmath", "strikethrough", "tasklist"],
@@ -62,12 +67,18 @@ SETTINGS = {
 }
 
 
+def _downloads(source: Path, notebook: bytes) -> dict[str, bytes]:
+    """The notebook, and a script with which theme/workbook.js saves it."""
+    script = f"saveNotebook(...{json.dumps([source.name, notebook.decode()])})"
+    return {f"notebooks/{source.name}": notebook, f"notebooks/{source.name}.js": script.encode()}
+
+
 def require_site_free(outputs: Outputs, running: Mapping[Path, NotebookNode]) -> None:
     """Stop if the book, with these notebooks' pages, would land on a file of the user's."""
     html, names = outputs.folder("html"), SPHINX_FILES + [f"_static/{file.name}" for file in THEME.iterdir()]
     for path in notebooks.find(outputs.root).values():
         figures = [file for file in cells.outputs(running[path]) if file.endswith(".png")] if path in running else []
-        names += [f"{path.stem}.html", f"notebooks/{path.name}", *(f"pictures/{path.stem}/{file}" for file in figures)]
+        names += [f"{path.stem}.html", *_downloads(path, b""), *(f"pictures/{path.stem}/{file}" for file in figures)]
     html.require_free(names + html.recorded())
 
 
@@ -92,11 +103,14 @@ class BadPage(Exception):
 def render(found: Mapping[Path, NotebookNode], results: dict[Path, Path]) -> dict[str, bytes]:
     """The files of the book, by name."""
     pages: list[BookPage] = []
-    at = "index"  # the page in hand
+    at, sections = "index", Sections()  # `at` is the page in hand
 
     def turn_to(_: Sphinx, name: str, *__: object) -> None:
         nonlocal at
         at = name
+
+    def mend_links(_: Sphinx, __: str, ___: str, context: dict[str, str], ____: object) -> None:
+        context["body"] = with_live_links(context.get("body", ""), files)
 
     try:
         for source, notebook in found.items():
@@ -104,6 +118,7 @@ def render(found: Mapping[Path, NotebookNode], results: dict[Path, Path]) -> dic
             pages.append(BookPage(copy.deepcopy(notebook), source, taken=[page.title for page in pages]))
         at, pictures = "index", {name: content for page in pages for name, content in page.pictures.items()}
         sources = {page.source.name: notebooks.as_bytes(page.notebook) for page in pages} | pictures
+        files = {"index.html", *pictures, *(f"{s.stem}.html" for s in found), *(f"notebooks/{s.name}" for s in found)}
         with tempfile.TemporaryDirectory(prefix="workbook-") as temporary, docutils_namespace():
             text, html, doctrees = (Path(temporary, part) for part in ("source", "html", "doctrees"))
             for name, content in (sources | {"index.md": front_page(pages, results).encode()}).items():
@@ -113,8 +128,10 @@ def render(found: Mapping[Path, NotebookNode], results: dict[Path, Path]) -> dic
             sphinx.set_html_assets_policy("always")  # MathJax, also where Sphinx sees no maths
             sphinx.connect("source-read", turn_to)
             sphinx.connect("doctree-resolved", lambda app, _, name: turn_to(app, name))
+            sphinx.connect("doctree-resolved", lambda _, page, name: sections.read(page, name))
+            sphinx.connect("html-page-context", mend_links)
             sphinx.build()
-            return contents(html) | pictures
+            return contents(html) | pictures | {"searchindex.js": sections.index(sphinx.builder.indexer)}  # type: ignore[attr-defined]
     except OSError:
         raise
     except Exception as error:
@@ -130,7 +147,8 @@ def build_site(outputs: Outputs) -> Path:
         name = source.stem[3:]
         saved = notebook.metadata.get("workbook", {}).get("saved") or name
         results[source] = outputs.root / "figures" / name if file == source else outputs.build / "saved" / saved
-        shown[source], downloads[f"notebooks/{source.name}"] = notebook, file.read_bytes()
+        shown[source] = notebook
+        downloads |= _downloads(source, file.read_bytes())
     whole = {source.stem: source for source in found}
     while True:
         try:

@@ -1,0 +1,65 @@
+"""Have Sphinx index sections instead of pages, and keep their passages for theme/search.js to choose among."""
+
+import json
+import re
+from html import unescape
+from typing import Any
+from urllib.parse import quote
+
+from docutils import nodes
+from docutils.utils import new_document
+from sphinx.search import IndexBuilder
+
+_MARKUP = r"(?is)<(script|style)\b.*?</\1>|<img\b(?:[^>]*?\balt=\"(?P<alt>[^\"]*)\")?[^>]*>|<[^>]*>"
+_KINDS = {nodes.title: "heading", nodes.paragraph: "prose", nodes.literal_block: "code", nodes.raw: "output"}
+
+
+def _words(node: nodes.Node) -> str:
+    """What a reader sees of it, with a gap for each formula that is more than a letter."""
+    text = node.astext()
+    if isinstance(node, nodes.raw):
+        return unescape(re.sub(_MARKUP, r" \g<alt> ", text))
+    if isinstance(node, nodes.math | nodes.math_block):
+        return text if text.isalnum() else "…"
+    return "".join(map(_words, node.children)) if node.children else text
+
+
+def _passages(node: nodes.Element) -> list[nodes.Element]:
+    """Those under it, short of its subsections. Of raw HTML, only what a cell showed counts."""
+    inner = [child for child in node.children if isinstance(child, nodes.Element)]
+    parts = [child for child in inner if not isinstance(child, nodes.section)]
+    found = [passage for part in parts for passage in ([part] if type(part) in _KINDS else _passages(part))]
+    return [part for part in found if not isinstance(part, nodes.raw) or "cell_output" in part.parent["classes"]]
+
+
+class Sections:
+    """Each section's page, title and passages."""
+
+    def __init__(self) -> None:
+        self._found: list[tuple[str, str, list[dict[str, Any]]]] = []
+
+    def read(self, page: nodes.document, name: str) -> None:
+        """Note a page's sections, and give each passage an anchor."""
+        sections = list(page.findall(nodes.section))
+        for number, section in enumerate(sections):
+            passages = []
+            for place, node in enumerate(_passages(section)):
+                kind = _KINDS[type(node)]
+                holder = node.parent if kind in ("heading", "output") else node  # raw HTML takes no anchor
+                holder["ids"] = holder["ids"] or [f"passage-{number}-{place}"]
+                stressed = node.findall(lambda part: isinstance(part, nodes.strong | nodes.emphasis))
+                text, terms = " ".join(_words(node).split()), list(map(_words, stressed))
+                passages.append({"anchor": holder["ids"][0], "kind": kind, "text": text, "terms": terms})
+            title = " › ".join(dict.fromkeys(_words(part[0]) for part in (sections[0], section)))
+            self._found.append((quote(name), title, passages))
+        page["classes"].append("no-search")  # as a whole
+
+    def index(self, indexer: IndexBuilder) -> bytes:
+        """searchindex.js. A result's "filename", which Sphinx hands to the scorer, is the section's passages."""
+        indexer.prune([])
+        for number, (_, title, passages) in enumerate(self._found):
+            words = new_document("")
+            words += nodes.Text(" ".join([title, *(passage["text"] for passage in passages)]).replace("_", " "))
+            indexer.feed(f"{number:09}", "", title, words)
+        pages, _, texts = zip(*self._found, strict=True)
+        return f"Search.setIndex({json.dumps(indexer.freeze() | {'docnames': pages, 'filenames': texts})})".encode()
