@@ -3,6 +3,7 @@
 import inspect
 import io
 import textwrap
+from html import escape
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -53,6 +54,22 @@ def flattened(table: pd.DataFrame) -> pd.DataFrame:
     return table.reset_index(drop=numbered).rename(columns={"index": ""}).rename_axis(columns=None)
 
 
+def _narrowed(table: pd.DataFrame, digits: int) -> tuple[pd.DataFrame, str]:
+    """A wide table with each interval in one column, and a caption in place of any words that every row repeats."""
+    if table.shape[1] < 6 or not table.columns.is_unique or table.columns.nlevels > 1:
+        return table, ""
+    for low in [name for name in table.select_dtypes(float) if str(name).split(" ")[-1] == "low"]:
+        if (high := f"{str(low)[:-3]}high") in table.select_dtypes(float) and f"{low} to high" not in table:
+            ends = zip(table[low], table[high], strict=True)
+            both = [f"{a:.{digits}f} to {b:.{digits}f}" if pd.notna([a, b]).any() else "" for a, b in ends]
+            table = table.assign(**{str(low): both}).drop(columns=high).rename(columns={low: f"{low} to high"})
+    words = [name for name in table.columns[1:] if all(isinstance(value, str) and value for value in table[name])]
+    same = [name for name in words if len(table) > 1 and table[name].nunique() == 1]
+    return table.drop(columns=same), "; ".join(f"{name}: {table[name].iloc[0]}" for name in same)
+
+
 def show_table(table: pd.DataFrame, digits: int) -> None:
+    table, caption = _narrowed(table, digits)
     html = table.to_html(index=False, border=0, na_rep="", float_format=lambda value: f"{value:.{digits}f}")
+    html = html.replace(">", f"><caption>{escape(caption)}</caption>" if caption else ">", 1)
     show_html(f'<div class="tex2jax_ignore mathjax_ignore" style="overflow-x:auto">{html}</div>')

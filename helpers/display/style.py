@@ -16,6 +16,7 @@ PALETTE = BLUE, RED, GREEN, ORANGE, PURPLE, SKY, GREY = (
 )  # fmt: skip
 DIVERGING = LinearSegmentedColormap.from_list("diverging", [RED, "#F7F7F7", BLUE])
 SEQUENTIAL = LinearSegmentedColormap.from_list("sequential", ["#FFFFFF", BLUE, "#00263C"])
+PHONE_WIDTH = 4.6  # inches. A slider's frame is no wider, so that it can be read whole on a phone while it moves
 
 STYLE: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=PALETTE),
@@ -37,10 +38,12 @@ STYLE: dict[Any, Any] = {
 }
 
 
-def panels(title: str, columns: int = 1, rows: int = 1, height: float = 3.6, **options: Any) -> tuple[Figure, Any]:
-    """A page-wide figure whose title states its finding, and its axes."""
+def panels(
+    title: str, columns: int = 1, rows: int = 1, height: float = 3.6, width: float = 8, **options: Any
+) -> tuple[Figure, Any]:
+    """A figure, by default page-wide, whose title states its finding, and its axes."""
     plt.rcParams.update(STYLE)
-    figure, axes = plt.subplots(rows, columns, figsize=(8, height), **options)
+    figure, axes = plt.subplots(rows, columns, figsize=(width, height), **options)
     figure.suptitle(title, wrap=True)
     return figure, axes
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from helpers.display.style import BLUE, GREY, RED, draw_intervals, draw_lines, panels
+from helpers.display.style import BLUE, GREY, PHONE_WIDTH, RED, draw_intervals, draw_lines, panels
 
 
 def tuning(by_k: pd.Series, by_penalty: pd.Series) -> Figure:
@@ -34,15 +34,14 @@ def objectives(histories: Mapping[str, pd.DataFrame], title: str) -> Figure:
 
 def copying(k: int, seen: tuple[np.ndarray, np.ndarray], unseen: tuple[np.ndarray, np.ndarray]) -> Figure:
     """What a model says of right and of wrong answers, in its input and not. Each pair is (predictions, marks)."""
-    figure, axes = panels(
-        f"k = {k}: the answers that it saw, against those that it did not", 2, height=3.1, sharey=True
-    )
+    title = f"k = {k}: answers that it saw, and did not see"
+    figure, axes = panels(title, 1, 2, 4.8, PHONE_WIDTH, sharex=True, sharey=True)
     for ax, (p, marks), name in zip(axes, (seen, unseen), ("Training", "Validation"), strict=True):
         for mark, label, colour in ((0, "Wrong answers", RED), (1, "Right answers", BLUE)):
             counts, edges = np.histogram(p[marks == mark], 20, (0, 1))
             ax.stairs(counts / len(p), edges, fill=True, alpha=0.55, color=colour, label=label)
-        ax.set(title=f"{name}: accuracy {np.mean((p >= 0.5) == marks):.3f}", xlabel="Predicted P(correct)")
-    axes[0].set(ylabel="Share of the answers", ylim=(0, max(0.2, axes[0].get_ylim()[1])))
+        ax.set(title=f"{name}: accuracy {np.mean((p >= 0.5) == marks):.3f}", ylabel="Share of the answers")
+    axes[1].set(xlabel="Predicted P(correct)", ylim=(0, max(0.2, axes[0].get_ylim()[1])))
     axes[0].legend(loc="upper center")
     return figure
 

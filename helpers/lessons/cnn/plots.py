@@ -10,7 +10,18 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from helpers.data.images import Labelled
-from helpers.display.style import BLUE, DIVERGING, GREEN, ORANGE, PURPLE, RED, SEQUENTIAL, draw_lines, panels
+from helpers.display.style import (
+    BLUE,
+    DIVERGING,
+    GREEN,
+    ORANGE,
+    PHONE_WIDTH,
+    PURPLE,
+    RED,
+    SEQUENTIAL,
+    draw_lines,
+    panels,
+)
 from helpers.display.text import in_plot
 from helpers.models.cnn import CNN
 from helpers.models.cnn.algorithm import ConvNet, forward
@@ -67,20 +78,22 @@ def sliding(image: np.ndarray, W: np.ndarray, z: np.ndarray, position: int) -> F
     row, column = divmod(position, z.shape[1])
     patch = image[row : row + size, column : column + size]
     total = f"{round(z[row, column], 1) + 0.0:.1f}".replace("-", "−")  # adding 0.0 turns −0.0 into 0.0
-    title = f"One filter, used at every position: here the products sum to {total}"
-    figure, axes = panels(title, 4, height=2.9, width_ratios=[3, 2, 2, 3], layout="none")
-    figure.subplots_adjust(0.01, 0.02, 0.99, 0.8, wspace=0.1)
-    _show(axes[0], image, "Image x")
-    axes[0].add_patch(Rectangle((column - 0.5, row - 0.5), size, size, fill=False, color=ORANGE, lw=2))
-    _show(axes[1], patch, "Patch")
-    _show(axes[2], W, "× filter W", limit=1.6 * abs(W).max())
+    title = f"Here the filter's products sum to {total}"
+    figure, ((whole, result), (part, weights)) = panels(
+        title, 2, 2, 4.8, PHONE_WIDTH, height_ratios=[3, 2], layout="none"
+    )
+    figure.subplots_adjust(0.02, 0.1, 0.98, 0.86, wspace=0.1, hspace=0.22)
+    _show(whole, image, "Image x")
+    whole.add_patch(Rectangle((column - 0.5, row - 0.5), size, size, fill=False, color=ORANGE, lw=2))
+    _show(part, patch, "Patch")
+    _show(weights, W, "× filter W", limit=1.6 * abs(W).max())
     for (i, j), value in np.ndenumerate(patch):
-        axes[1].text(j, i, f"{value:.1f}", ha="center", va="center", color="white" if value > 0.5 else "black")
-        axes[2].text(j, i, f"{W[i, j]:g}", ha="center", va="center")
-    figure.text(0.5, 0.06, f"{_written_out(patch * W)} = {total}", ha="center", size=9.5)
+        part.text(j, i, f"{value:.1f}", ha="center", va="center", color="white" if value > 0.5 else "black")
+        weights.text(j, i, f"{W[i, j]:g}", ha="center", va="center")
+    figure.text(0.5, 0.03, f"{_written_out(patch * W)} = {total}", ha="center", size=11)
     done = np.arange(z.size).reshape(z.shape) <= position
-    _show(axes[3], np.where(done, z, np.nan), "Feature map z, so far", limit=abs(z).max() or 1)
-    axes[3].add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, fill=False, color="black", lw=1.5))
+    _show(result, np.where(done, z, np.nan), "Feature map z, so far", limit=abs(z).max() or 1)
+    result.add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, fill=False, color="black", lw=1.5))
     return figure
 
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.cluster.hierarchy import leaves_list, linkage
 
 from helpers.data.answers import Split
-from helpers.display.style import BLUE, GREY, RED, SEQUENTIAL, lines, panels
+from helpers.display.style import BLUE, GREY, PHONE_WIDTH, RED, SEQUENTIAL, lines, panels
 from helpers.models.gp import ResponseGP
 
 
@@ -66,12 +66,12 @@ def residuals(table: pd.DataFrame) -> Figure:
 def profile(belief: tuple, shown: NDArray, asked: NDArray, marks: NDArray) -> Figure:
     """One student's ability, a (mean, variance), along the questions `shown`, with the answers so far."""
     mean, error = belief[0], np.sqrt(belief[1])
-    figure, ax = panels(f"After {len(asked)} answer{'s' * (len(asked) > 1)}", height=3.2)
+    figure, ax = panels(f"After {len(asked)} answer{'s' * (len(asked) > 1)}", height=3.6, width=PHONE_WIDTH)
     ax.fill_between(np.arange(len(shown)), mean - error, mean + error, color=GREY, alpha=0.2, linewidth=0)
     ax.plot(mean, color="black", linewidth=1)
     for mark, height, colour, label in ((1, 2.7, BLUE, "right"), (0, -2.7, RED, "wrong")):
         place = np.flatnonzero(np.isin(shown, asked[marks == mark]))
         ax.plot(place, np.full(len(place), height), "|", color=colour, markersize=10, label=label)
     ax.set(xlabel="Question, in the order found", ylabel="Ability u ± one error", ylim=(-3, 3))
-    ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+    figure.legend(loc="outside lower center", ncols=2)
     return figure

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from helpers.data.simulate import SimulatedClass
-from helpers.display.style import GREEN, GREY, PURPLE, draw_lines, lines, panels
+from helpers.display.style import GREEN, GREY, PHONE_WIDTH, PURPLE, draw_lines, lines, panels
 from helpers.display.text import in_plot
 from helpers.models.irt import IRT
 
@@ -47,11 +47,11 @@ def stopping(history: pd.DataFrame, stopped: NDArray, penalised: NDArray, long: 
 
 
 def item(a: float, b: float, c: float, curve: NDArray, information: NDArray) -> Figure:
-    figure, (left, right) = panels(f"a = {a:g}, b = {b:g}, c = {c:g}", 2, height=3)
-    left.plot(ABILITY, curve)
-    left.set(xlabel="Ability θ", ylabel="P(correct)", ylim=(0, 1.02))
-    right.plot(ABILITY, information)
-    right.set(xlabel="Ability θ", ylabel="Information", ylim=(0, 1.65))
+    figure, (upper, lower) = panels(f"a = {a:g}, b = {b:g}, c = {c:g}", 1, 2, 4.4, PHONE_WIDTH, sharex=True)
+    upper.plot(ABILITY, curve)
+    upper.set(ylabel="P(correct)", ylim=(0, 1.02))
+    lower.plot(ABILITY, information)
+    lower.set(xlabel="Ability θ", ylabel="Information", ylim=(0, 1.65))
     return figure
 
 

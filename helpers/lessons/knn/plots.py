@@ -4,23 +4,24 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from helpers.display.style import BLUE, GREY, RED, panels
+from helpers.display.style import BLUE, GREY, PHONE_WIDTH, RED, panels
 
 
 def neighbours(d: np.ndarray, marks: np.ndarray, k: int, p: float, accuracy: dict[int, float]) -> Figure:
-    """One vote among the k nearest donors, beside the accuracy of all such votes."""
-    figure, (left, right) = panels(f"With k = {k}, this vote gives P(correct) = {p:.2f}", 2, width_ratios=[3, 2])
+    """One vote among the k nearest donors, above the accuracy of all such votes."""
+    title = f"With k = {k}, this vote gives P(correct) = {p:.2f}"
+    figure, (upper, lower) = panels(title, 1, 2, 5, PHONE_WIDTH, height_ratios=[3, 2])
     donors = pd.DataFrame({"distance": d, "mark": marks})[np.isfinite(d)]
     shown = donors.sort_values("distance", kind="stable", ignore_index=True).head(60)
     for mark, colour, marker, label in ((1, BLUE, "o", "answered right"), (0, RED, "X", "answered wrong")):
         chosen = shown[shown["mark"].round() == mark]
-        left.plot(chosen.index + 1, chosen["distance"], marker, color=colour, label=label, markersize=6)
-    left.axvspan(0.5, min(k, len(shown)) + 0.5, color=BLUE, alpha=0.12, label="the k nearest")
-    left.set(xlabel="Donors, nearest first", ylabel="Distance (share of disagreements)", xlim=(0, len(shown) + 1))
-    left.legend(loc="lower right")
-    right.plot(list(accuracy), list(accuracy.values()), color=GREY)
-    right.plot(k, accuracy[k], "o", color=BLUE, markersize=9)
-    right.set(xlabel="k", ylabel="Validation accuracy, all answers")
+        upper.plot(chosen.index + 1, chosen["distance"], marker, color=colour, label=label, markersize=6)
+    upper.axvspan(0.5, min(k, len(shown)) + 0.5, color=BLUE, alpha=0.12, label="the k nearest")
+    upper.set(xlabel="Donors, nearest first", ylabel="Distance\n(share of disagreements)", xlim=(0, len(shown) + 1))
+    upper.legend(loc="lower right")
+    lower.plot(list(accuracy), list(accuracy.values()), color=GREY)
+    lower.plot(k, accuracy[k], "o", color=BLUE, markersize=9)
+    lower.set(xlabel="k", ylabel="Validation accuracy,\nall answers")
     return figure
 
 

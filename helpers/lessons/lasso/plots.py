@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from helpers.display.style import BLUE, GREEN, GREY, ORANGE, PALETTE, RED, SKY, panels
+from helpers.display.style import BLUE, GREEN, GREY, ORANGE, PALETTE, PHONE_WIDTH, RED, SKY, panels
 from helpers.display.text import in_plot
 from helpers.evaluation.tabular import Fold, errors
 
@@ -94,14 +94,14 @@ def paths(lasso: pd.DataFrame, ridge: pd.DataFrame) -> Figure:
 def along_the_path(path: pd.DataFrame, step: int) -> Figure:
     """One frame of the slider: where α is on the path, and the weights there."""
     weights, order = path.iloc[step].to_numpy(), _leading(path, 13)
-    title = f"At α = {path.index[step]:.3g}, the Lasso keeps {np.count_nonzero(weights)} of {len(weights)} columns"
-    figure, (left, right) = panels(title, 2)
-    draw_path(left, path, order)
-    left.axvline(path.index[step], color="black")
-    left.set_ylabel("Weight")
-    right.barh(range(len(order)), weights[order], color=[*PALETTE[:NAMED], *["#BBBBBB"] * len(order)][: len(order)])
-    right.set_yticks(range(len(order)), [in_plot(name, 18) for name in path.columns[order]], size=8)
-    right.set(xlabel="Weight", xlim=left.get_ylim(), ylim=(len(order) - 0.5, -0.5))
+    title = f"At α = {path.index[step]:.3g}, {np.count_nonzero(weights)} of {len(weights)} columns are kept"
+    figure, (upper, lower) = panels(title, 1, 2, 5.4, PHONE_WIDTH, height_ratios=[4, 5])
+    draw_path(upper, path, order)
+    upper.axvline(path.index[step], color="black")
+    upper.set_ylabel("Weight")
+    lower.barh(range(len(order)), weights[order], color=[*PALETTE[:NAMED], *["#BBBBBB"] * len(order)][: len(order)])
+    lower.set_yticks(range(len(order)), [in_plot(name, 18) for name in path.columns[order]], size=9)
+    lower.set(xlabel="Weight", xlim=upper.get_ylim(), ylim=(len(order) - 0.5, -0.5))
     return figure
 
 

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from helpers.data.tables import Table
-from helpers.display.style import BLUE, GREY, PALETTE, RED, SEQUENTIAL, draw_lines, panels
+from helpers.display.style import BLUE, GREY, PALETTE, PHONE_WIDTH, RED, SEQUENTIAL, draw_lines, panels
 from helpers.display.text import in_plot
 from helpers.lessons.svm.data import clearest
 
@@ -87,7 +87,7 @@ def margins(machines: Mapping[str, Any], streets: pd.DataFrame, X: pd.DataFrame,
 def moons(f: Callable, u: np.ndarray, seen: tuple, new: tuple, setting: str) -> Figure:
     """One frame of the slider. `seen` and `new` are points with their classes, 0 and 1."""
     right = [np.mean((f(X) >= 0) == y) for X, y in (seen, new)]
-    figure, ax = panels(f"{right[0]:.0%} right on these points, {right[1]:.0%} on new ones", height=4.2)
+    figure, ax = panels(f"{right[0]:.0%} right on these points, {right[1]:.0%} on new ones", 1, 1, 4, PHONE_WIDTH)
     _draw_boundary(ax, f, u, seen[0], seen[1], {0: (RED, "^"), 1: (BLUE, "o")})
     ax.set(title=f"{setting}: {np.count_nonzero(u)} support vectors", xlabel="$x_1$", ylabel="$x_2$")
     return figure
