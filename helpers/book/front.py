@@ -15,9 +15,37 @@ from helpers.evaluation.results import gather
 INTRODUCTION = """\
 # ML Workbook
 
-Each lesson derives an algorithm, builds it, checks it against something independent, and compares it with a
-baseline on real data. Every number and figure comes from the code on its page. Some lessons predict whether a
-student will answer a question correctly; the others work on tables and images.
+Learn how machine learning works by building it. Each lesson explains one method, writes it in Python and tries it on
+real data. Read them here, or [install the workbook](#run-it-yourself) to change the code and do the exercises.
+"""
+INSTALLING = """\
+## Run it yourself
+
+Each page is a Jupyter notebook. To run them you need Python 3.11 to 3.14, and a copy of the workbook's repository.
+In its top folder, this installs what the lessons need and opens them in JupyterLab:
+
+```sh
+make lab
+```
+
+Without `make`, as on Windows, use a fresh virtual environment:
+
+```sh
+pip install --prefer-binary .
+workbook init my-workbook
+cd my-workbook
+jupyter lab notebooks
+```
+
+If you have such a working copy already, only the last line is needed. Open a lesson, and choose *Run*, then
+*Run All Cells*. For conda or an Intel Mac, see `docs/install.md` in the repository.
+"""
+RESULTS = """\
+## Headline results
+
+Every number and figure in this book comes from the code on its page. Some lessons predict whether a student will
+answer a question correctly; the others work on tables and images. *Reported* is the figure of the course project that
+a lesson rebuilds.
 """
 
 
@@ -50,14 +78,15 @@ def card(page: BookPage) -> str:
 
 
 def front_page(pages: list[BookPage], folders: dict[Path, Path]) -> str:
-    parts = [INTRODUCTION, *dict.fromkeys(notice for page in pages for notice in page.notices)]
+    notices = dict.fromkeys(notice for page in pages for notice in page.notices)
+    parts = [
+        INTRODUCTION,
+        *notices,
+        "## Lessons",
+        f'<div class="lessons">{"".join(map(card, pages))}</div>',
+        INSTALLING,
+    ]
     if table := headline_table(folders):
-        parts += [
-            "## Headline results",
-            table,
-            "*Reported* is the figure of the course project that a lesson rebuilds.",
-        ]
-    cards = "".join(map(card, pages))
+        parts += [RESULTS, table]
     contents = "\n".join(page.source.name for page in pages)
-    parts += ["## Lessons", f'<div class="lessons">{cards}</div>', f"```{{toctree}}\n:hidden:\n\n{contents}\n```"]
-    return "\n\n".join(parts)
+    return "\n\n".join([*parts, f"```{{toctree}}\n:hidden:\n\n{contents}\n```"])

@@ -60,7 +60,7 @@ def with_maths(text: str) -> str:
         else:
             return found[0]
         inert = "".join(c if c.isalnum() or c == " " else f"&#{ord(c)};" for c in tex)
-        return f'<span class="{kind} nohighlight">{inert}</span>'
+        return f'<span class="{kind}">{inert}</span>'
 
     return _outside_code(text, lambda prose: re.sub(f"{BRACKETS}|{CODE_SPAN}|{MATHS}", protect, prose, flags=re.DOTALL))
 

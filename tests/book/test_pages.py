@@ -1,20 +1,26 @@
 """The built book and JupyterLab, in a real Chromium with the network blocked."""
 
+import functools
+import http.server
 import os
 import re
 import shutil
 import socket
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
-from urllib.parse import urlparse
+from urllib.parse import quote, urlparse
 from urllib.request import url2pathname
 
+import pandas as pd
 import pytest
+from nbformat import v4, validate
 from playwright.sync_api import expect, sync_playwright
 
-from helpers.book import notebooks
+from helpers.book import notebooks, site
+from helpers.data import cells
 
 pytestmark = pytest.mark.book
 ROOT = Path(__file__).parents[2]
@@ -23,6 +29,7 @@ LESSONS = [path.stem for path in notebooks.find(ROOT).values()]
 PROSE = """() => { const article = document.querySelector('article').cloneNode(true);
     article.querySelectorAll('pre, code, mjx-container, script, style').forEach(node => node.remove());
     return article.textContent; }"""
+CUT = Path(__file__).with_name("cut.js").read_text("utf-8")
 
 
 @pytest.fixture(scope="module")
@@ -46,9 +53,53 @@ def page(browser):
     page.close()
 
 
-def open_page(page, name):
-    page.goto((HTML / f"{name}.html").as_uri())
+@pytest.fixture(scope="module")
+def own(tmp_path_factory):
+    """A book of one notebook, with what no lesson has: parts that are too wide, and dead links."""
+    folder, terms = tmp_path_factory.mktemp("own"), " + ".join(f"x_{{{n}}}" for n in range(40))
+    wide = pd.DataFrame([range(1000, 1030)] * 2).to_html()
+    printed = [{"text/markdown": "The *spotted* heron wades."}, {"text/html": wide}]
+    outputs = [v4.new_output("display_data", data) for data in printed]
+    outputs.append(v4.new_output("stream", text="a line\n" * 80 + "a quiet otter\n"))
+    texts = [
+        f"# Mine\n\nA heron is spotted, and a badger is folded.\n\n$$\n{terms}\n$$\n\nSo ${terms}$.\n\n{wide}",
+        "[marks](marks.csv), [up](../data/x.csv), <a href='notes.txt'>notes</a>, [mine](#Mine), https://example.org/a_b.",
+        "## Long\n\n" + "Filler.\n\n" * 60 + f"{'word' * 40}\n\n## Last",
+        "<details><summary>Hint</summary>\n\nThink of folded badgers.\n\n</details>\n\n" + "Filler.\n\n" * 60,
+    ]
+    body = [*map(v4.new_markdown_cell, texts), v4.new_code_cell("lazy_stoat = 1", outputs=outputs)]
+    for name, content in site.render({folder / "20_my #1.ipynb": v4.new_notebook(cells=body)}, {}).items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def served():
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=HTML)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def open_page(page, name, folder=None):
+    page.goto(((folder or HTML) / f"{name}.html").as_uri())
     page.evaluate("() => window.MathJax?.startup?.promise")
+
+
+def cut_at(page, width):
+    """What a reader cannot see whole at this width, by kind."""
+    page.set_viewport_size({"width": width, "height": 800})
+    return page.evaluate(CUT)
+
+
+def first_result(page, book, query):
+    """Open it, and see a marked word."""
+    page.goto(f"{book}/search.html?q={quote(query)}")
+    page.locator("#search-results a").first.click()
+    expect(page.locator("article .highlighted").first).to_be_in_viewport(timeout=20_000)
+    assert not page.faults and not page.outside
 
 
 def move(slider):
@@ -75,22 +126,88 @@ def test_a_page_is_whole_offline(page, name):
     for slider in page.locator(".workbook-slider").all():
         move(slider)
         expect(slider.locator(".workbook-asleep")).to_be_hidden()
-    page.add_style_tag(content=".cell_input pre { white-space: pre !important }")  # so that a wrapped line overflows
-    assert page.eval_on_selector_all(".cell_input pre", "all => all.every(pre => pre.scrollWidth <= pre.clientWidth)")
     for solution in page.locator("details:has(> summary:text-is('Solution'))").all():
         expect(solution.locator("> :nth-child(2)")).to_be_hidden()
         solution.locator("summary").click()
         expect(solution.locator("> :nth-child(2)")).to_be_visible()
-    page.set_viewport_size({"width": 375, "height": 700})
-    assert page.evaluate("document.documentElement.scrollWidth") <= 376
+    page.add_style_tag(content=".cell_input pre { white-space: pre !important }")  # so that a wrapped line overflows
+    assert page.eval_on_selector_all(".cell_input pre", "all => all.every(pre => pre.scrollWidth <= pre.clientWidth)")
+    assert not page.locator("table[data-layout]:not([data-layout=columns])").count()
+    for width in (1280, 768, 390, 320):
+        assert cut_at(page, width) == {}, width
+    if name != "index":
+        source = notebooks.read(HTML / "notebooks" / f"{name}.ipynb")
+        exercises = sum(bool(cells.EXERCISE.search(cell.source)) for cell in source.cells if cell.cell_type == "code")
+        assert page.locator("div.cell + .how-to-run:visible").count() >= exercises
+        assert not page.locator("#exercises > section:not(:has(.how-to-run a[href*='#']))").count()
+        with page.expect_download() as download:
+            page.get_by_text("Download this notebook").click()
+        assert download.value.suggested_filename == f"{name}.ipynb"
+        assert download.value.path().read_bytes() == (HTML / "notebooks" / f"{name}.ipynb").read_bytes()
+        validate(source)
 
 
-def test_a_lesson_has_maths_a_slider_solutions_and_its_notebook(page):
+def test_a_lesson_has_maths_a_slider_solutions_and_figures_that_enlarge(page):
     open_page(page, "05_svm")
     assert page.locator("mjx-container").count() > 20
     assert page.locator(".workbook-slider input").count() == 2
     assert page.locator("summary:text-is('Solution')").count() >= 4
-    assert notebooks.read(HTML / page.locator("a[download]").get_attribute("href")).cells
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.get_by_role("button", name="Enlarge").first.click()
+    assert page.locator("article img").first.evaluate("picture => picture.width == picture.naturalWidth")
+    assert cut_at(page, 390) == {}
+
+
+def test_the_front_page_starts_with_the_lessons(page):
+    page.set_viewport_size({"width": 1280, "height": 800})
+    open_page(page, "index")
+    expect(lessons := page.locator(".lessons a")).to_have_count(len(LESSONS))
+    expect(lessons.last).to_be_in_viewport(ratio=1)
+    page.set_viewport_size({"width": 390, "height": 664})
+    expect(lessons.nth(4)).to_be_in_viewport(ratio=1)
+    expect(page.locator("#run-it-yourself")).to_contain_text("pip install")
+    assert not (HTML / "genindex.html").exists() and not page.locator("[href*=genindex]").count()
+
+
+def test_what_must_scroll_says_so_and_takes_the_keyboard(page, own):
+    open_page(page, "20_my #1", own)
+    for width in (1280, 390):
+        assert {kind: len(parts) for kind, parts in cut_at(page, width).items()} == {"table": 2, "formula": 2}
+    box = page.locator(".scrolls > :has(table)").first
+    box.press("ArrowRight")
+    page.wait_for_function("box => box.scrollLeft > 0", arg=box.element_handle())
+    links = page.locator("article p a[href]:not([download])").evaluate_all(
+        "all => all.map(a => a.getAttribute('href'))"
+    )
+    assert links == ["#mine", "https://example.org/a_b"]
+
+
+@pytest.mark.parametrize(
+    "query, passage",
+    [
+        ("folded badger", "Think of folded badgers."),
+        ("spotted heron", "The spotted heron wades."),
+        ("quiet otter", "a quiet otter"),
+        ("lazy stoat", "lazy_stoat = 1"),
+    ],
+)
+def test_search_opens_folds_and_finds_what_a_cell_printed(page, own, query, passage):
+    first_result(page, own.as_uri(), query)
+    expect(page.locator(":target")).to_contain_text(passage)
+
+
+@pytest.mark.parametrize(
+    "query, http, lesson, passage",
+    [
+        ("duality gap", False, "06_lasso", "the duality gap:"),
+        ("soft-thresholding", True, "06_lasso", "the soft threshold:"),
+        ("nearest neighbors", False, "01_knn", "Nearest neighbours"),
+    ],
+)
+def test_the_first_result_is_where_a_term_is_taught(page, served, query, http, lesson, passage):
+    first_result(page, served if http else HTML.as_uri(), query)
+    assert f"/{lesson}.html" in page.url
+    expect(page.locator(":target")).to_contain_text(passage)
 
 
 def test_search_finds_slack(page):

@@ -1,25 +1,30 @@
 // Sphinx finds the sections that hold every word of a query. These two hooks of its search then rank each section by
 // its best passage, and lead there. helpers/book/search.py writes the passages.
-
-var splitQuery = (text) => text.match(/[\p{L}\p{N}]+/gu) ?? []; // so that soft_threshold is two words
-
-var Scorer = (() => {
-  const WEIGHT = { heading: 2, prose: 1, code: 0.7, output: 0.5 };
+(() => {
   const stems = new Map();
   const stem = (word) => stems.get(word) ?? stems.set(word, new Stemmer().stemWord(word)).get(word);
-  const wordsOf = (text) => splitQuery(text.toLowerCase()).filter((word) => !stopwords.has(word));
-  const spell = (text) => ` ${wordsOf(text).map(stem).join("  ")} `;
+  const split = (text) => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []; // so that soft_threshold is two words
+  const wordsOf = (text) => split(text).filter((word) => !stopwords.has(word));
+  const spell = (text) => ` ${wordsOf(text).map(stem).join(" ")} `;
 
-  function rate({ text, kind, terms }, query) {
-    const wanted = wordsOf(query).map(stem);
+  window.splitQuery = (query) =>
+    split(query).map((word) => {
+      const british = word.replace(/(?<=...)iz/, "is").replace(/(?<=...)or/, "our");
+      return Object.hasOwn(Search._index.terms, stem(british)) ? british : word;
+    });
+
+  function rate({ text, terms, weight }, query) {
+    const wanted = [...new Set(wordsOf(query).map(stem))];
     const words = wordsOf(text);
-    const hits = words.filter((word) => wanted.some((part) => stem(word) === part));
-    const share = new Set(hits.map(stem)).size / new Set(wanted).size;
+    const matches = (word, part) => stem(word) === part || (part.length > 3 && word.startsWith(part));
+    const hits = words.filter((word) => wanted.some((part) => matches(word, part)));
+    const share = wanted.filter((part) => hits.some((word) => matches(word, part))).length / wanted.length;
     const phrase = spell(text).includes(spell(query));
-    const exact = phrase && text.toLowerCase().includes(query.toLowerCase());
-    const defined = terms.some((term) => spell(term) === spell(query)); // a lesson stresses a term where it defines it
-    const density = hits.length / (words.length + 5);
-    return { hits, score: WEIGHT[kind] * (share ** 2 + 2 * phrase + 0.5 * exact + 2 * defined + density) };
+    const exact = ` ${split(text).join(" ")} `.includes(` ${query} `);
+    const named = (term) => term.length === wanted.length && term.every((word, at) => matches(word, wanted[at]));
+    const defined = terms.map(wordsOf).some(named); // a lesson stresses a term where it defines it
+    const density = hits.length / (words.length + 9);
+    return { hits, score: weight * (share ** 2 + 2 * phrase + exact / 2 + 2 * defined + density) };
   }
 
   function excerpt(text, word = "") {
@@ -29,16 +34,14 @@ var Scorer = (() => {
   }
 
   function score(result) {
-    const query = document.querySelector("input[name=q]").value.trim();
+    const query = splitQuery(new URLSearchParams(location.search).get("q")).join(" ");
     const passages = result[5].map((passage) => ({ ...passage, ...rate(passage, query) }));
     const [best, ...others] = passages.toSorted((a, b) => b.score - a.score);
-    const quoted = best.kind === "heading" ? (others.find((other) => other.kind === "prose") ?? best) : best;
-    const marked = new Set([...best.hits, ...splitQuery(query).filter((word) => wordsOf(word).length)]);
-    localStorage.removeItem("sphinx_highlight_terms"); // which would last for only one result
-    result[2] = `?highlight=${encodeURIComponent([...marked].join(" "))}#${best.anchor}`;
+    const quoted = (best === passages[0] && others[0]) || best; // the heading is in the link already
+    result[2] = `?words=${encodeURIComponent([...new Set(best.hits)].join(" "))}#${best.anchor}`;
     result[3] = excerpt(quoted.text, quoted.hits[0]);
     return best.score + others.reduce((sum, other, place) => sum + other.score / (4 * 2 ** place), 0);
   }
 
-  return { score, term: 1, partialTerm: 1 };
+  window.Scorer = { score, term: 1, partialTerm: 1 };
 })();

@@ -21,6 +21,24 @@
     return frame;
   }
 
+  /** Give a plain table of up to ten columns the first layout that fits. */
+  function refolding(table) {
+    const [headings, ...rows] = [...table.rows].map((row) => [...row.cells]);
+    if (table.tHead?.rows.length !== 1 || headings.length > 10 || table.querySelector("[colspan], [rowspan]")) return;
+    for (const [column, cell] of rows.flatMap((cells) => [...cells.entries()])) {
+      cell.dataset.heading = headings[column]?.innerText ?? "";
+      cell.classList.toggle("long", cell.textContent.length > 30);
+      cell.classList.toggle("blank", !cell.textContent.trim() && !cell.querySelector(":not(p)"));
+    }
+    table.style.setProperty("--columns", headings.length - 1);
+    const fit = () => {
+      for (table.dataset.layout of ["columns", "headed", "stacked"])
+        if (table.scrollWidth <= table.parentElement.clientWidth + 1) break;
+    };
+    addEventListener("resize", fit);
+    fit();
+  }
+
   /** A button, for narrow screens, that shows the pictures at their full size. */
   function enlargeable(...pictures) {
     const frame = scrolling(...pictures);
@@ -40,25 +58,29 @@
     document.head.append(script);
   }
 
-  /** Unfold the passage that the address names, and bring it, or the first word marked in it, into view. */
+  /** Mark a search's words in the passage that the address names, unfold it, and bring it into view. */
   function reveal() {
     const passage = document.querySelector(":target");
     if (!passage) return;
+    for (const word of new URLSearchParams(location.search).get("words")?.match(/\S+/g) ?? [])
+      _highlightText(passage, word, "highlighted"); // Sphinx's
     const word = passage.querySelector(".highlighted");
     for (let part = word ?? passage; part; part = part.parentElement) if (part.matches("details")) part.open = true;
-    const block = word && !word.closest("h1, h2, h3, h4") ? "center" : "start";
-    (block === "center" ? word : passage).scrollIntoView({ block, behavior: "instant" });
+    if (performance.getEntriesByType("navigation")[0].type !== "navigate") return; // the browser restores the place
+    if (word && !passage.matches("section")) word.scrollIntoView({ block: "center", behavior: "instant" });
+    else passage.scrollIntoView({ behavior: "instant" });
   }
 
   addEventListener("DOMContentLoaded", () => all(".download a").forEach((link) => (link.onclick = download)));
   addEventListener("load", async () => {
     await window.MathJax?.startup?.promise;
     all("table, pre, div.math, span.environment").forEach((part) => part.closest(".wide") || scrolling(part));
+    all("table").forEach(refolding);
     const widths = all("span.math:not(.environment)").map((formula) => [formula, formula.offsetWidth]);
     for (const [formula, width] of widths) if (width > 260) scrolling(formula).classList.add("inline");
     all(".workbook-slider").forEach((slider) => enlargeable(...slider.querySelectorAll("img")));
     for (const picture of all("img:not(.workbook-slider *, .lessons *, .wide *)"))
       if (picture.naturalWidth > 500 && !picture.hasAttribute("width")) enlargeable(picture.closest("a") ?? picture);
-    if (performance.getEntriesByType("navigation")[0].type === "navigate") setTimeout(reveal, 20); // Sphinx marks at 10
+    reveal();
   });
 })();
