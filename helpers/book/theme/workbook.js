@@ -27,7 +27,6 @@
     if (table.tHead?.rows.length !== 1 || headings.length > 10 || table.querySelector("[colspan], [rowspan]")) return;
     for (const [column, cell] of rows.flatMap((cells) => [...cells.entries()])) {
       cell.dataset.heading = headings[column]?.innerText ?? "";
-      cell.classList.toggle("long", cell.textContent.length > 30);
       cell.classList.toggle("blank", !cell.textContent.trim() && !cell.querySelector(":not(p)"));
     }
     table.style.setProperty("--columns", headings.length - 1);
