@@ -68,8 +68,22 @@ def _narrowed(table: pd.DataFrame, digits: int) -> tuple[pd.DataFrame, str]:
     return table.drop(columns=same), "; ".join(f"{name}: {table[name].iloc[0]}" for name in same)
 
 
+def _footnoted(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """If a wide table's last column repeats long remarks, their numbers take their place."""
+    remarks = [value for value in table.iloc[:, -1] if isinstance(value, str) and value] if table.shape[1] > 5 else []
+    notes = list(dict.fromkeys(remarks))
+    if len(notes) == len(remarks) or max(map(len, notes)) < 60:
+        return table, []
+    numbered = table.iloc[:, -1].map(
+        lambda value: f"note {notes.index(value) + 1}" if isinstance(value, str) and value else value
+    )
+    return pd.concat([table.iloc[:, :-1], numbered], axis=1), notes
+
+
 def show_table(table: pd.DataFrame, digits: int) -> None:
+    table, notes = _footnoted(table)
     table, caption = _narrowed(table, digits)
     html = table.to_html(index=False, border=0, na_rep="", float_format=lambda value: f"{value:.{digits}f}")
     html = html.replace(">", f"><caption>{escape(caption)}</caption>" if caption else ">", 1)
+    html += f"<ol>{''.join(f'<li>{escape(note)}</li>' for note in notes)}</ol>" if notes else ""
     show_html(f'<div class="tex2jax_ignore mathjax_ignore" style="overflow-x:auto">{html}</div>')

@@ -1,6 +1,6 @@
 // For test_pages.py: what a reader cannot see whole, by kind. It judges by geometry, not by the theme's classes.
 async () => {
-  for (let frame = 0; frame < 2; frame++) await new Promise(requestAnimationFrame);
+  for (let frame = 0; frame < 4; frame++) await new Promise(requestAnimationFrame);
   const found = {};
   const note = (kind, part) => (found[kind] ??= []).push((part.alt ?? part.textContent).trim().slice(0, 60));
   const shown = (selector) => [...document.querySelectorAll(`article :is(${selector})`)].filter((part) => part.checkVisibility());

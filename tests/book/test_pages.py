@@ -132,7 +132,7 @@ def test_a_page_is_whole_offline(page, name):
         expect(solution.locator("> :nth-child(2)")).to_be_visible()
     page.add_style_tag(content=".cell_input pre { white-space: pre !important }")  # so that a wrapped line overflows
     assert page.eval_on_selector_all(".cell_input pre", "all => all.every(pre => pre.scrollWidth <= pre.clientWidth)")
-    assert not page.locator("table[data-layout]:not([data-layout=columns])").count()
+    assert not page.locator("table[data-layout=headed], table[data-layout=stacked]").count()
     for width in (1280, 768, 390, 320):
         assert cut_at(page, width) == {}, width
     if name != "index":

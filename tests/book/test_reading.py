@@ -60,3 +60,11 @@ def test_a_convolutions_sum_adds_up_as_printed(seed):
         r"-?\d+", re.sub(r"[ .]", "", figure.texts[-1].get_text()).replace("−", "-")
     )  # in tenths
     assert len(terms) > 3 and sum(map(int, terms)) == int(total)
+
+
+def test_long_remarks_that_repeat_become_notes(monkeypatch):
+    shown, remark = [], "a < b, " * 10
+    monkeypatch.setattr(output, "show_html", shown.append)
+    output.show_table(pd.DataFrame(np.eye(4, 5)).assign(cause=[remark, "", "Luck.", remark]), 0)
+    assert re.findall("<td>(.*)</td>", shown[0])[5::6] == ["note 1", "", "note 2", "note 1"]
+    assert re.findall("<li>(.*?)</li>", shown[0]) == [remark.replace("<", "&lt;"), "Luck."]

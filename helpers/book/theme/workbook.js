@@ -29,13 +29,22 @@
       cell.dataset.heading = headings[column]?.innerText ?? "";
       cell.classList.toggle("blank", !cell.textContent.trim() && !cell.querySelector(":not(p)"));
     }
+    for (const heading of headings.filter((cell) => !cell.childElementCount))
+      heading.replaceChildren(...heading.textContent.split(/(?<=_)/).flatMap((part) => [part, make("wbr")]));
     table.style.setProperty("--columns", headings.length - 1);
     const fit = () => {
-      for (table.dataset.layout of ["columns", "headed", "stacked"])
+      for (table.dataset.layout of ["columns", "tight", "headed", "stacked"])
         if (table.scrollWidth <= table.parentElement.clientWidth + 1) break;
     };
-    addEventListener("resize", fit);
+    new ResizeObserver(() => requestAnimationFrame(fit)).observe(table.parentElement);
     fit();
+  }
+
+  /** So that no line starts with the comma that follows a formula. */
+  function keepPunctuation(formula) {
+    const marks = formula.nextSibling?.data?.match(/^[,.;:?!)]+/)?.[0] ?? "";
+    formula.nextSibling?.deleteData?.(0, marks.length);
+    formula.append(marks);
   }
 
   /** A button, for narrow screens, that shows the pictures at their full size. */
@@ -75,11 +84,12 @@
     await window.MathJax?.startup?.promise;
     all("table, pre, div.math, span.environment").forEach((part) => part.closest(".wide") || scrolling(part));
     all("table").forEach(refolding);
-    const widths = all("span.math:not(.environment)").map((formula) => [formula, formula.offsetWidth]);
-    for (const [formula, width] of widths) if (width > 260) scrolling(formula).classList.add("inline");
-    all(".workbook-slider").forEach((slider) => enlargeable(...slider.querySelectorAll("img")));
-    for (const picture of all("img:not(.workbook-slider *, .lessons *, .wide *)"))
-      if (picture.naturalWidth > 500 && !picture.hasAttribute("width")) enlargeable(picture.closest("a") ?? picture);
+    const formulas = all("span.math:not(.environment)");
+    formulas.forEach(keepPunctuation);
+    for (const long of formulas.filter((formula) => formula.offsetWidth > 240)) scrolling(long).classList.add("inline");
+    for (const picture of all("img:not([width], .lessons *)"))
+      if (picture.naturalWidth > 520 && !picture.closest(".wide"))
+        enlargeable(...(picture.closest(".workbook-slider")?.querySelectorAll("img") ?? [picture.closest("a") ?? picture]));
     reveal();
   });
 })();
