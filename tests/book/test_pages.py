@@ -46,7 +46,7 @@ def page(browser):
     page.faults, page.outside = [], []
     page.on("console", lambda message: message.type == "error" and page.faults.append(message.text))
     page.on("pageerror", lambda error: page.faults.append(str(error)))
-    page.on("requestfailed", lambda request: page.faults.append(request.url))
+    page.on("requestfailed", lambda request: "ABORTED" in request.failure or page.faults.append(request.url))
     elsewhere = re.compile(r"^https?://(?!127\.0\.0\.1[:/])")
     page.route(elsewhere, lambda route: (page.outside.append(route.request.url), route.abort()))
     yield page

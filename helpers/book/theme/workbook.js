@@ -88,7 +88,7 @@
     formulas.forEach(keepPunctuation);
     for (const long of formulas.filter((formula) => formula.offsetWidth > 240)) scrolling(long).classList.add("inline");
     for (const picture of all("img:not([width], .lessons *)"))
-      if (picture.naturalWidth > 520 && !picture.closest(".wide"))
+      if (picture.naturalWidth > 480 && !picture.closest(".wide"))
         enlargeable(...(picture.closest(".workbook-slider")?.querySelectorAll("img") ?? [picture.closest("a") ?? picture]));
     reveal();
   });
