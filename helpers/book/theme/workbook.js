@@ -68,7 +68,7 @@
 
   /** Mark a search's words in the passage that the address names, unfold it, and bring it into view. */
   function reveal() {
-    const passage = document.querySelector(":target");
+    const passage = document.getElementById(decodeURIComponent(location.hash.slice(1)));
     if (!passage) return;
     for (const word of new URLSearchParams(location.search).get("words")?.match(/\S+/g) ?? [])
       _highlightText(passage, word, "highlighted"); // Sphinx's
@@ -87,9 +87,10 @@
     const formulas = all("span.math:not(.environment)");
     formulas.forEach(keepPunctuation);
     for (const long of formulas.filter((formula) => formula.offsetWidth > 240)) scrolling(long).classList.add("inline");
-    for (const picture of all("img:not([width], .lessons *)"))
-      if (picture.naturalWidth > 480 && !picture.closest(".wide"))
-        enlargeable(...(picture.closest(".workbook-slider")?.querySelectorAll("img") ?? [picture.closest("a") ?? picture]));
+    for (const picture of all("img:not([width], .lessons *)")) {
+      const frames = picture.closest(".workbook-slider")?.querySelectorAll("img") ?? [picture.closest("a") ?? picture];
+      if (picture.naturalWidth > 480 && !picture.closest(".wide")) enlargeable(...frames);
+    }
     reveal();
   });
 })();
