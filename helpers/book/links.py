@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote
 
 _LINK = r"""(?P<open><a\b[^>]*?)\shref\s*=\s*(?P<address>"[^"]*"|'[^']*'|[^\s>]+)(?P<rest>.*?</a>)"""
 _LITERAL = r"""<(?P<tag>pre|code|script|style|textarea)\b.*?</(?P=tag)>|class="math\b.*?</(?:span|div)>"""
-_TAG = r"""<(?!\w+ class="math\b)[^>]*>"""
+_TAG = r"<[^<>]*://[^>]*>"  # with an address inside
 _BARE = r"(?P<bare>\bhttps?://(?:(?!&[lg]t;|&quot;)[^\s<>()]|\([^\s<>()]*\))+(?<![.,;:!?']))"
 
 

@@ -1,5 +1,6 @@
 """Have Sphinx index sections instead of pages, and keep their passages for theme/search.js to choose among."""
 
+import functools
 import json
 import re
 from html import unescape
@@ -7,7 +8,6 @@ from typing import Any
 from urllib.parse import quote
 
 from docutils import nodes
-from docutils.utils import new_document
 from sphinx.search import IndexBuilder
 
 _MARKUP = r"(?is)<(script|style)\b.*?</\1>|<img\b(?:[^>]*?\balt=\"(?P<alt>[^\"]*)\")?[^>]*>|<[^>]*>"
@@ -59,9 +59,9 @@ class Sections:
     def index(self, indexer: IndexBuilder) -> bytes:
         """searchindex.js. A result's "filename", which Sphinx hands to the scorer, is the section's passages."""
         indexer.prune([])
+        indexer.lang.stem = functools.cache(indexer.lang.stem)  # type: ignore[method-assign]
         for number, (_, title, passages) in enumerate(self._found):
-            words = new_document("")
-            words += nodes.Text(" ".join([title, *(passage["text"] for passage in passages)]).replace("_", " "))
-            indexer.feed(f"{number:09}", "", title, words)
+            words = " ".join([title, *(passage["text"] for passage in passages)]).replace("_", " ")
+            indexer.feed(f"{number:09}", "", title, nodes.paragraph(text=words))  # type: ignore[arg-type]
         pages, _, texts = zip(*self._found, strict=True)
         return f"Search.setIndex({json.dumps(indexer.freeze() | {'docnames': pages, 'filenames': texts})})".encode()

@@ -142,7 +142,7 @@ def build_site(outputs: Outputs) -> Path:
     """Write build/html, and return its front page. An earlier book stays until the new one is whole."""
     if not (found := executed(outputs)):
         raise ValueError("No notebook has been executed yet: use `workbook run`.")
-    shown, downloads, results = {}, {}, {}
+    shown, results, downloads = {}, {}, dict[str, bytes]()
     for source, (file, notebook) in found.items():
         name = source.stem[3:]
         saved = notebook.metadata.get("workbook", {}).get("saved") or name
