@@ -246,10 +246,11 @@ def test_a_notebook_runs_to_its_end_in_jupyterlab(page, tmp_path):
         expect(page.locator(".workbook-slider img:visible")).to_have_count(1)
         page.get_by_role("menuitem", name="Run", exact=True).click()
         page.locator("[data-command='runmenu:run-all']").click()
-        expect(page.get_by_text("Not solved yet.")).to_have_count(2, timeout=240_000)
-        cells = page.evaluate(f"{panel}.content.model.toJSON().cells.filter(cell => cell.cell_type == 'code')")
-        assert len(cells) == len(code)
-        assert not [output for cell in cells for output in cell["outputs"] if output["output_type"] == "error"]
+        exercises = sum(bool(cells.EXERCISE.search(cell.source)) for cell in code)
+        expect(page.get_by_text("Not solved yet.")).to_have_count(exercises, timeout=240_000)
+        ran = page.evaluate(f"{panel}.content.model.toJSON().cells.filter(cell => cell.cell_type == 'code')")
+        assert len(ran) == len(code)
+        assert not [output for cell in ran for output in cell["outputs"] if output["output_type"] == "error"]
         assert page.locator("mjx-container").count() > 20 and page.locator("mjx-merror").count() == 0
         move(page.locator(".workbook-slider"))
         expect(asleep).to_be_hidden()
