@@ -17,6 +17,7 @@ from sphinx.util.docutils import docutils_namespace
 from helpers.book import notebooks
 from helpers.book.front import front_page
 from helpers.book.links import with_live_links
+from helpers.book.live.pages import with_python, without_answers
 from helpers.book.outputs import Outputs
 from helpers.book.page import BookPage
 from helpers.book.search import Sections
@@ -138,7 +139,7 @@ def render(found: Mapping[Path, NotebookNode], results: dict[Path, Path]) -> dic
         raise BadPage(at, repr(error)) from error
 
 
-def build_site(outputs: Outputs) -> Path:
+def build_site(outputs: Outputs, live: bool = False) -> Path:
     """Write build/html, and return its front page. An earlier book stays until the new one is whole."""
     if not (found := executed(outputs)):
         raise ValueError("No notebook has been executed yet: use `workbook run`.")
@@ -147,12 +148,13 @@ def build_site(outputs: Outputs) -> Path:
         name = source.stem[3:]
         saved = notebook.metadata.get("workbook", {}).get("saved") or name
         results[source] = outputs.root / "figures" / name if file == source else outputs.build / "saved" / saved
-        shown[source] = notebook
-        downloads |= _downloads(source, file.read_bytes())
+        shown[source] = without_answers(notebook) if live else notebook
+        downloads |= _downloads(source, notebooks.as_bytes(shown[source]) if live else file.read_bytes())
     whole = {source.stem: source for source in found}
     while True:
         try:
-            outputs.folder("html").write(render(shown, results) | downloads, only=True)
+            book = render(shown, results) | downloads
+            outputs.folder("html").write(with_python(book, shown, outputs.out) if live else book, only=True)
             return outputs.build / "html" / "index.html"
         except BadPage as error:  # one page must not cost the others theirs
             name, cause = error.args

@@ -117,8 +117,6 @@ def against_c(curves: Mapping[str, pd.DataFrame]) -> Figure:
 
 def confusion_counts(counts: pd.DataFrame) -> Figure:
     """How many rows of each class (a row) were given each class (a column), shaded by their share of the row."""
-    order = pd.to_numeric(counts.index.to_series(), errors="coerce").sort_values(kind="stable").index  # 2 before 10
-    counts = counts.loc[order, order]
     table, names = counts.to_numpy(), [in_plot(name, 18) for name in counts.index]
     shares, size = table / table.sum(axis=1, keepdims=True), 10 if len(table) <= 10 else 6
     worst, right = shares.diagonal().argmin(), table.trace()
