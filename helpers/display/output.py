@@ -3,6 +3,7 @@
 import inspect
 import io
 import textwrap
+from decimal import Decimal
 from html import escape
 from typing import Any
 
@@ -80,8 +81,13 @@ def _footnoted(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     return pd.concat([table.iloc[:, :-1], numbered], axis=1), notes
 
 
+def _shorter(value: object) -> object:
+    """A Decimal is saved with every digit, but need not be shown so."""
+    return f"{value:.6g}" if isinstance(value, Decimal) else value
+
+
 def show_table(table: pd.DataFrame, digits: int) -> None:
-    table, notes = _footnoted(table)
+    table, notes = _footnoted(table.apply(lambda column: column.map(_shorter) if column.dtype == object else column))
     table, caption = _narrowed(table, digits)
     html = table.to_html(index=False, border=0, na_rep="", float_format=lambda value: f"{value:.{digits}f}")
     html = html.replace(">", f"><caption>{escape(caption)}</caption>" if caption else ">", 1)

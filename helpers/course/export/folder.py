@@ -66,7 +66,8 @@ def _lesson(taken: TakenRun, tex: Typesetter) -> tuple[_Part, dict[str, bytes]]:
         shown.append(("results", everything))
     for name, exhibit in shown:
         words = exhibit.alt or exhibit.section or exhibit.name or name
-        words += f" ({exhibit.name})" * bool(exhibit.rows and exhibit.name.lower() not in words.lower())
+        which = exhibit.name or (exhibit.rows[0][-1] if exhibit.rows and len(exhibit.rows[0]) == 2 else "")
+        words += f" ({which})" * bool(exhibit.rows and which.lower() not in words.lower())
         words += "." * (words[-1] not in ".?!")
         note = source
         if exhibit.rows:
