@@ -26,10 +26,10 @@ all: $(READY) ## Execute every notebook; write figures/ and build/html/index.htm
 	$(WORKBOOK) run
 
 test: $(READY) ## Run the tests
-	$(PY) -m pytest -q -n 2
+	$(PY) -m pytest -q -n 2 --dist worksteal
 
 test-book: $(READY) ## After `make all`: check the pages and JupyterLab in Chromium, own data, and clean installs
-	$(PY) -m pytest -q -n 2 -m book
+	$(PY) -m pytest -q -n 2 --dist worksteal -m book
 
 lab: $(READY) ## Open JupyterLab on the notebooks
 	JUPYTER_PREFER_ENV_PATH=1 $(PY) -m jupyterlab --notebook-dir=. notebooks/00_start.ipynb

@@ -10,7 +10,7 @@ from helpers.book import notebooks
 from helpers.book.outputs import Outputs
 from helpers.book.site import require_site_free
 from helpers.data import cells
-from helpers.data.quiz.key import KEY_FILES
+from helpers.data.paths import KEY_FILES
 from helpers.display.catalogue import published
 from helpers.evaluation.runs import saved_runs
 

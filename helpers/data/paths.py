@@ -5,6 +5,7 @@ from pathlib import Path
 _PACKAGE = Path(__file__).resolve().parents[1]
 SHIPPED = _PACKAGE / "bundle" if (_PACKAGE / "bundle").is_dir() else _PACKAGE.parent
 DATA = SHIPPED / "data"
+KEY_FILES = (".csv", ".tsv", ".txt", ".xlsx")  # an answer key that ends so is a file's name
 
 
 def users_file(path: str | Path) -> Path:

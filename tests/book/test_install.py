@@ -21,7 +21,8 @@ def call(*command, cwd=None):
     return done.stdout
 
 
-def test_from_a_wheel_and_from_git(tmp_path):
+def test_from_a_wheel_and_from_git(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # compile only what is imported, and only once
     call(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, ROOT)
     venv.create(tmp_path / "env", with_pip=True)
     programs = tmp_path / "env" / ("Scripts" if os.name == "nt" else "bin")

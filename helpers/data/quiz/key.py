@@ -3,6 +3,7 @@
 import pandas as pd
 
 from helpers.data.advice import option, quoted
+from helpers.data.paths import KEY_FILES
 from helpers.data.quiz import words
 from helpers.data.quiz.layout import Layout, categories
 from helpers.data.quiz.page import Page
@@ -10,7 +11,6 @@ from helpers.data.quiz.quiz import counted
 from helpers.data.quiz.values import canonical, not_given, teachers_note
 from helpers.data.sheet import read_cells
 
-KEY_FILES = (".csv", ".tsv", ".txt", ".xlsx")
 _OPTIONS, _CODES = {*"1234567abcdefghtv"}, {"0", "8", "9", "99", "999", "-1", "-9", "-99"}  # these often mean no answer
 
 
