@@ -435,7 +435,7 @@ def test_a_perfect_paper_at_either_end_is_a_student(read):
 
 
 @pytest.mark.parametrize("marks", [[1] * 5, [0] * 5, [1, "", "", "", ""]])
-@pytest.mark.parametrize("name", ["Perfect", "<b>x</b>", "=1+1", "s2"])
+@pytest.mark.parametrize("name", ["Perfect", "Thea", "<b>x</b>", "=1+1", "s2"])
 def test_an_odd_name_at_either_end_is_a_student(read, name, marks):
     header, *rows = [BOOK[0], *([NAMES[i], *(POINTS[i] > 0).astype(int)] for i in EVERY)]
     assert read([header, [name, *marks], *rows]).skipped.index[0] == name

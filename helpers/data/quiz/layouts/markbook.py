@@ -10,7 +10,13 @@ from helpers.data.advice import DISCREET, option, quoted
 from helpers.data.quiz import words
 from helpers.data.quiz.layout import Fields, Layout
 from helpers.data.quiz.layouts.markbook_columns import answer_columns, mark_columns, styles_of
-from helpers.data.quiz.layouts.markbook_rows import TOPICS, take_full_marks, take_key, take_unlabelled_rows
+from helpers.data.quiz.layouts.markbook_rows import (
+    TOPICS,
+    drop_figures,
+    take_full_marks,
+    take_key,
+    take_unlabelled_maxima,
+)
 from helpers.data.quiz.page import Page, mostly
 from helpers.data.quiz.students import FULL_NAME, find_names
 from helpers.data.quiz.values import NO_MARK, TICKS, canonical
@@ -109,7 +115,8 @@ def _find(page: Page) -> Fields:
         )
     if not keyed and page.count(columns, TICKS.__contains__).any():  # beside ticks, an x is a cross
         page.rows[:, columns] = np.where(np.isin(page.rows[:, columns], ("x", "X")), "✗", page.rows[:, columns])
-    full = take_unlabelled_rows(page, columns, keyed) | full
+    drop_figures(page, columns, keyed)
+    full = full if keyed else take_unlabelled_maxima(page, columns) | full
     labels, stated = zip(*(words.title_and_worth(page.header[j] or f"column {j + 1}") for j in columns), strict=True)
     fields: Fields = {
         "question": distinct(labels),

@@ -15,7 +15,7 @@ _TOP, _FOOT = 3, 8  # most such rows are looked for among this many at each end
 TOPICS = re.compile("(topic|skill|standard|strand|objective|concept|q|question( type| text)?|thema|tema|theme)s?")
 _KEY = re.compile(
     r"((the|answers?|key|correct\w*|right|model|options?|mark scheme|solu[tczç]\w+|losung\w*|richtige?|antwort\w*|clave"
-    r"|chiave|res?p[uo]\w+|bonnes?|corrige|gabarito|正解|答案|정답) ?)+[a-d1-4]?"
+    r"|chiave|res?p[uo]\w+|bonnes?|corrige|gabarito|正解|答案|정답) ?)+( [a-d1-4])?"
 )
 _FULL_MARKS = re.compile(
     r"((max(im\w+)?|massim\w+|total|full|possible|available|highest|perfect score|marks?|points?|pts|score|out of|worth"
@@ -23,6 +23,7 @@ _FULL_MARKS = re.compile(
 )
 _NOT_A_NAME = re.compile(r"[\d%:?]| [a-z]\S*$|^[A-Z]+$")
 _REMARK = re.compile(r"[^\w\s,.'’()@-]|(\S+ ){5}")  # not in a name or an id
+_IF_A_STUDENT = " If that is a student, give the name to {}."
 
 
 def _filled(row: np.ndarray) -> dict[int, str]:
@@ -70,7 +71,7 @@ def take_full_marks(page: Page, columns: list[int]) -> dict[int, str]:
     value, labelled = page.marks(page.rows[:, columns])[0], _says(page, _FULL_MARKS)
     labelled[_TOP:-_FOOT] = False
     full = labelled & _tops(value, value[~labelled])
-    is_name = full & ~_label_shapes(page)[0] & (page.count([0], {"Max", "Mark"}.__contains__) > 0)
+    is_name = full & ~_label_shapes(page)[0] & (page.count([0], re.compile(r"Ma(x|rk|ssim)\w*").fullmatch) > 0)
     if is_name.any() and (value[is_name] == np.fmax.reduce(value[~labelled], initial=0)).all():
         _ask(page, is_name, "full marks")
     rows = [*page.rows[full]]
@@ -136,33 +137,43 @@ def _summaries(page: Page, value: np.ndarray, known: np.ndarray, edge: np.ndarra
     return figure | (foot & extreme & ((page.numbers > min(means)) | odd) if means else False)
 
 
-def take_unlabelled_rows(page: Page, columns: list[int], keyed: bool) -> dict[int, str]:
-    """Remove the rows that, in any language, hold no student's marks, or ask. Returns any full marks."""
-    place, free = np.arange(len(page.rows)), ~page.named(page.given.include)
-    edge, (rare, odd) = free & ((place < _TOP) | (place >= len(place) - _FOOT)), _label_shapes(page)
-    _blank_absences(page, columns, ~odd, keyed)
-    cells, unlike = page.rows[:, columns], free & _unlike_students(page, columns, keyed)
-    value, empty = page.marks(cells)[0], (cells == "").all(axis=1)
-    aside = (unlike & rare) | (edge & odd & empty & (page.count([0], _REMARK.search) > 0))
-    unused = rare & (page.count(page.having(*words.IDENTITY), bool) == 0) & (value == 0).all(axis=1)  # in a template
-    aside |= unused | (edge & odd & page.named(["Min", "Mode"]))
-    aside = aside if keyed else _summaries(page, value, aside, edge, odd)
-    for i in np.flatnonzero(edge & odd) if isinstance(page.key, list) else ():  # the file's own copy of the key
-        aside[i] |= [*map(canonical, cells[i])] == [*map(canonical, page.key or ())]
+def _edges(page: Page) -> np.ndarray:
+    place = np.arange(len(page.rows))
+    return ((place < _TOP) | (place >= len(place) - _FOOT)) & ~page.named(page.given.include)
 
-    # An odd label at either end may be a student's all the same, so the marks must be unusual too.
-    top, foot = np.logical_and.accumulate(aside | odd), np.logical_and.accumulate((aside | odd)[::-1])[::-1]
-    outer, students = edge & odd & (top | foot) & ~empty & ~aside, value[~aside & ~odd]
-    above = (value > np.fmax.reduce(students, initial=0)).any(axis=1) & (not keyed)
-    full = outer & (above | top) & (value > 0).all(axis=1) & _tops(value, students) & (students > 1).any() & (not keyed)
+
+def drop_figures(page: Page, columns: list[int], keyed: bool) -> None:
+    """Remove the rows that, under any label, hold figures on the class or a remark. Ask where the label is a name."""
+    edge, (rare, odd) = _edges(page), _label_shapes(page)
+    _blank_absences(page, columns, ~odd, keyed)
+    cells, unlike = page.rows[:, columns], _unlike_students(page, columns, keyed) & ~page.named(page.given.include)
+    value = page.marks(cells)[0]
+    remark = edge & odd & (cells == "").all(axis=1) & (page.count([0], _REMARK.search) > 0)
+    template = rare & (page.count(page.having(*words.IDENTITY), bool) == 0) & (value == 0).all(axis=1)
+    aside = (unlike & rare) | remark | template | (edge & odd & page.named(["Min", "Mode"]))
+    if not keyed:
+        aside = _summaries(page, value, aside, edge, odd)
+    elif isinstance(page.key, list):  # the file's own copy of the key
+        for i in np.flatnonzero(edge & odd):
+            aside[i] |= [*map(canonical, cells[i])] == [*map(canonical, page.key)]
+    if (unclear := edge & unlike & ~aside).any():
+        _ask(page, unclear, "figures on the class")
+    page.set_aside(aside, page.SUMMARY, _IF_A_STUDENT.format(option("include")))
+
+
+def take_unlabelled_maxima(page: Page, columns: list[int]) -> dict[int, str]:
+    """A first or last row with an odd label may be a student's all the same, so its marks must be unusual too."""
+    value, odd = page.marks(page.rows[:, columns])[0], _label_shapes(page)[1]
+    top, foot = np.logical_and.accumulate(odd), np.logical_and.accumulate(odd[::-1])[::-1]
+    outer, students = _edges(page) & (top | foot) & (page.count(columns, bool) > 0), value[~odd]
+    above = (value > np.fmax.reduce(students, initial=0)).any(axis=1)
+    full = outer & (above | top) & (value > 0).all(axis=1) & _tops(value, students) & (students > 1).any()
     true_or_false = top & (page.count(columns, str.isalpha) == len(columns))
-    if (unclear := ((edge & unlike & ~aside) | (outer & (above | (true_or_false & (not keyed))))) & ~full).any():
-        _ask(page, unclear, "something else", may_be_key=not keyed and top[unclear][0])
+    if (unclear := outer & ~full & (above | true_or_false)).any():
+        _ask(page, unclear, "something else", may_be_key=top[unclear][0])
     if (outer & ~full).any():
         read = f"Read as students, though labelled unlike the others{page.places(outer & ~full)}"
         page.notes.append(f"{read}. To leave one out, give the label to {option('ignore')}.")
     found = _filled(page.rows[full][0]) if full.any() else {}
-    advice = f" If that is a student, give the name to {option('include')}."
-    page.set_aside(full, "of full marks", advice)
-    page.set_aside(aside[~full], page.SUMMARY, advice)
+    page.set_aside(full, "of full marks", _IF_A_STUDENT.format(option("include")))
     return found
