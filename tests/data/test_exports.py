@@ -191,7 +191,7 @@ def test_every_export_in_any_wording(read, layout, rows):
     if (quiz.marks["response"] != "").any():
         assert list(quiz.marks.sort_values(["student", "question"])["response"]) == list(CHOSEN[CHOSEN != ""])
         assert list(quiz.items["key"][:4]) == [(letter,) for letter in KEY[:4]]
-    assert_planted(read(rows, saved_as="xlsx", skipped="wrong"), POINTS)
+    assert_planted(read(rows, saved_as="xlsx", skipped="wrong"), TRUTH if layout == "Gradescope" else POINTS)
 
 
 def test_questions_go_by_the_quiz_s_own_numbers(read):
@@ -306,8 +306,34 @@ def test_a_column_that_fits_in_among_the_questions_is_one(read, header):
     assert_planted(read([["Name", *header.split(",")], *BOOK[1:]]))
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Q1,Q2,Q3,Q4,Essay",
+        "Ratio 1,Ratio 2,Area 1,Area 2,Graphs",
+        "Sets,Percentages,Mean,Angles,Time",
+        "M,N,O,P,Q",
+        "Simplify 4/8,What is 6 / 2,Halve 3/4,Is 7 odd?,Define osmosis.",
+    ],
+)
+def test_ordinary_headings_are_all_questions(read, header):
+    assert_planted(read([["Student", *header.split(",")], *BOOK[1:]]))
+
+
+def test_numbered_students_are_no_platform_and_a_strong_one_is_no_maximum(read):
+    numbered = [f"Student {i}" for i in EVERY]
+    assert_planted(read(with_column([row[1:] for row in BOOK], "Student", numbered, 0)), names=numbered)
+    header = ["Name", *(f"Q{j + 1} ({worth} points)" for j, worth in enumerate(WORTH))]
+    for names in (["Max", *FIRST[1:]], ["Cher", *NAMES[1:]]):
+        assert_planted(
+            read([header, *([name, *row[1:]] for name, row in zip(names, BOOK[1:], strict=True))]), names=names
+        )
+
+
 def test_the_total_settles_a_doubtful_column_and_a_bonus_stays(read):
-    essay = [["Name", "Q1", "Q2", "Q3", "Q4", "Essay"], *BOOK[1:]]
+    essay = [["Name", "Q1", "Q2", "Q3", "Q4", "Tides"], *BOOK[1:]]
+    with pytest.raises(ValueError, match="no total to tell.*Tides"):
+        read(essay)
     quiz = read(with_column(with_column(essay, "Tuki", SUPPORT), "Total", TOTAL))
     assert_planted(quiz)
     assert quiz.notes[0].startswith("Reconciled")

@@ -30,14 +30,14 @@ def find_names(page: Page, among: list[int]) -> None:
             return page.assign([j], "name")
 
 
-def _filled(page: Page, columns: list[int]) -> np.ndarray:
+def _filled(page: Page, columns: list[int], nobody: set[str] = _NOBODY) -> np.ndarray:
     """For each row, the first of these columns that names somebody. An address has no letter case."""
-    cells = per_value(lambda t: "" if t.casefold() in _NOBODY else t.lower() if "@" in t else t, page.rows[:, columns])
+    cells = per_value(lambda t: "" if t.casefold() in nobody else t.lower() if "@" in t else t, page.rows[:, columns])
     return cells[np.arange(len(cells)), (cells != "").argmax(axis=1)] if columns else np.full(len(cells), "", object)
 
 
 def _name_and_id(page: Page, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
-    first, name, last = (_filled(page, page.having(role)) for role in words.NAMES)
+    first, name, last = (_filled(page, page.having(role), set() if layout.long else _NOBODY) for role in words.NAMES)
     if page.having("first name", "last name"):  # “Name” beside just one of them is the other half
         name = np.where((first != "") & (last != ""), "", name)
         name = per_value(lambda text: " ".join(text.split()), first + " " + name + " " + last)

@@ -10,7 +10,7 @@ _PERSON = "(student|user|pupil|learner|candidate|participant|respondent|person|e
 _YOUR = "((what is|what s|enter|type|write) )?(your |student s? ?|pupil s? ?)?"
 _SUM = "(score|point|pt|mark|grade|result|correct|right|incorrect|wrong|percent|percentage|pct)s?"
 _OUT_OF = r"( out of| of| max| %)?( \d+)*"
-_QUESTION = "(question|item|problem|task|exercise|qn?|frage|aufgabe|pregunta|questao|domanda|vraag)"
+_QUESTION = "(?:question|item|problem|task|exercise|qn?|frage|aufgabe|pregunta|questao|domanda|vraag)"
 
 # What a column holds, by its heading. Where a file has two columns of one role, the earlier pattern wins.
 ROLES = {
@@ -116,11 +116,12 @@ def numbers_in(titles: Sequence[str]) -> list[str]:
 def title_and_worth(heading: str) -> tuple[str, str]:
     """The full marks are "" unless the heading ends as in `Q1 /3`, `Q1 (3)` or `Any title (3 points)`."""
     amount, unit = r"(\d+(?:[.,]\d+)?)", r"(?:pts?|points?|marks?|p|punkte?|puntos?|pontos?)\.?"
+    short = rf"(?:{_QUESTION}|[^\W\d]{{1,2}})\.? ?{NUMBER}"
     for pattern in (
         rf"(.+?) ?[(\[](?:/|max\.? ?|out of )?{amount} ?{unit}[)\]]",
         rf"(.+?) ?[(\[](?:/|max\.? ?|out of ){amount}[)\]]",
-        rf"([^\d]*(?:{NUMBER})?)(?: /| out of |(?<=\D)/) ?{amount}",
-        rf"([^\W\d]+\.? ?{NUMBER}|{NUMBER}|total) ?[/(\[]{amount}[)\]]?",
+        rf"({short}|\D+?) ?(?:/|out of) ?{amount}",  # but not “Simplify 4/8”
+        rf"((?:[^\W\d]+\.? ?)?{NUMBER}|total)(?: /| ?[(\[]){amount}[)\]]?",
     ):
         if match := re.fullmatch(pattern, heading, re.IGNORECASE):
             return match[1].strip(), match[2]

@@ -1,14 +1,16 @@
 """Blackboard's results. Three columns name a student, and six hold an answer."""
 
 import re
+from itertools import pairwise
 
 import pandas as pd
 
 from helpers.data.quiz.layout import Fields, Layout, retext
 from helpers.data.quiz.layouts.shapes import by_heading, by_text, numbered_blocks, numeric, sittings
 from helpers.data.quiz.page import Page
+from helpers.data.quiz.words import plain
 
-_UNANSWERED = r"^<([^<>=/]{7,30}|[^ -~]+)>$"  # in any language, but no HTML tag
+_UNANSWERED = r"^<([A-Z][^<>=/]{6,29}|[^ -~]+)>$"  # in any language, but no HTML tag
 _ENGLISH = {
     "number": "Question ID", "question": "Question", "response": "Answer",
     "out_of": "Possible Points", "mark": "Auto Score", "override": "Manual Score",
@@ -31,11 +33,12 @@ def _wide(page: Page) -> Fields | None:
 
 
 def _long(page: Page) -> Fields | None:
-    """Under the heading `Question ID` stand `Question ID 1` and so on."""
+    """Under the heading `Question ID` stand `Question ID 1` and so on, and `Question` comes next."""
     if {"number", "question", "response", "mark"} <= (english := by_heading(page, **_ENGLISH)).keys():
         return english
-    for j, match in page.matching(r"\D+").items():
-        if page.mostly(j, rf"(?i)^(question id|{re.escape(match[0])}) \d+$") and j + 5 < len(page.header):
+    for j, (heading, following) in enumerate(pairwise(page.header[:-4])):
+        named_after = j > 0 and following != heading and plain(following) in plain(heading)
+        if named_after and page.mostly(j, rf"(?i)^(question id|{re.escape(heading)}) \d+$"):
             return _in_order([[j + k] for k in range(6)]) if numeric(page, j + 3) else None
     return None
 

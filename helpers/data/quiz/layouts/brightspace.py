@@ -7,14 +7,18 @@ from helpers.data.quiz.layout import Fields, Layout, categories
 from helpers.data.quiz.layouts.shapes import by_heading, by_text, numeric, sittings
 from helpers.data.quiz.page import Page
 
-_FROM_BONUS = {"number": -4, "type": -3, "question": -1, "option": 2, "match": 3, "mark": 4, "out_of": 5}
+_FROM_BONUS = {"number": -4, "type": -3, "title": -2, "question": -1, "option": 2, "match": 3, "mark": 4, "out_of": 5}
 
 
 def _find(page: Page) -> Fields | None:
     """Ten columns, from `Q #` to `Out Of`. The fifth asks `Bonus?`, and holds True or False."""
     english = by_heading(page, number="Q #", type="Q Type", option="Answer", match="Answer Match", mark="Score")
     if len(english) == 5:
-        return english | {"question": [""]} | by_heading(page, question="Q Text", out_of="Out Of")
+        return (
+            english
+            | {"question": [""], "title": [""]}
+            | by_heading(page, title="Q Title", question="Q Text", out_of="Out Of")
+        )
     for j in page.matching(r".+\?"):
         in_place = 4 <= j < len(page.header) - 5 and numeric(page, j - 4, j + 4, j + 5) and not numeric(page, j - 3)
         if in_place and len({*page.sample(j)}) <= 2 and not numeric(page, j):
@@ -33,6 +37,7 @@ def _states(matches: pd.Series) -> list[str]:
 
 def _conventions(table: pd.DataFrame, page: Page) -> pd.DataFrame:
     """Gather each answer's rows. `Answer Match` ticks an option or holds what was typed; else `Answer` is an essay."""
+    table = table.assign(question=categories(np.where(table["question"] == "", table["title"], table["question"])))
     sitting, match = sittings(table, page), table["match"].astype(object)
     answer = table.groupby([sitting, "number", "question"], sort=False).ngroup()
     no, yes = _states(match[answer.duplicated(keep=False)])

@@ -58,7 +58,7 @@ def _new_conventions(table: pd.DataFrame, page: Page) -> pd.DataFrame:
     """`Graded`, in any language, is the status that stands beside points, and beside some zeros too."""
     points = amounts(table["mark"])
     graded = table["graded"].isin(table["graded"][points > 0].unique())
-    waiting = ~graded & ((table["response"] != "") | np.isnan(points)) & (graded & (points == 0)).any()
+    waiting = ~graded & ((table["response"] != "") | (table["graded"] == "")) & (graded & (points == 0)).any()
     return unmarked(table, waiting).assign(response=retext(table["response"], without_html))
 
 

@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from helpers.data.quiz.layout import Fields, Layout, amounts, categories
+from helpers.data.quiz.layout import Fields, Layout, amounts, categories, each
 from helpers.data.quiz.layouts.shapes import by_text, numbered_blocks, numeric, sittings
 from helpers.data.quiz.page import Page
+from helpers.data.quiz.values import not_given
 
 
 def _find(page: Page) -> Fields | None:
@@ -30,7 +31,7 @@ def _find(page: Page) -> Fields | None:
 
 def _conventions(table: pd.DataFrame, page: Page) -> pd.DataFrame:
     """The game's points reward speed, so a right answer counts 1. A poll is neither right nor wrong."""
-    cases = [amounts(table["mark"]) == 1, amounts(table["wrong"]) == 1, table["response"] == ""]
+    cases = [amounts(table["mark"]) == 1, amounts(table["wrong"]) == 1, each(table["response"], not_given, bool)]
     mark = categories(np.select(cases, ["right", "wrong", ""], "ungraded"))
     return by_text(table.assign(mark=mark), sittings(table, page))
 

@@ -13,6 +13,7 @@ from helpers.data.quiz.layouts.markbook_columns import answer_columns, mark_colu
 from helpers.data.quiz.layouts.markbook_rows import (
     TOPICS,
     drop_figures,
+    maxima_are_stated,
     take_full_marks,
     take_key,
     take_unlabelled_maxima,
@@ -55,7 +56,12 @@ def _students_are_in_rows(page: Page, styles: dict[int, str]) -> bool:
     def asks(heading: str) -> bool:
         stem = re.sub(words.NUMBER, "", heading)
         numbered = stems[stem] > 1 and not re.search(r"\d{4}", heading) and words.role(stem)[0] != "name"
-        return numbered or bool(_QUESTION.search(heading)) or bool(re.match(r"[^a-z].* [a-z]\S*$", heading))
+        return (
+            numbered
+            or len(heading) == 1
+            or bool(_QUESTION.search(heading))
+            or bool(re.match(r"[^a-z].* [a-z]\S*$", heading))
+        )
 
     if page.roles[0] == "question" or TOPICS.fullmatch(words.plain(page.header[0])) or mostly(down, _QUESTION.search):
         return False
@@ -116,7 +122,8 @@ def _find(page: Page) -> Fields:
     if not keyed and page.count(columns, TICKS.__contains__).any():  # beside ticks, an x is a cross
         page.rows[:, columns] = np.where(np.isin(page.rows[:, columns], ("x", "X")), "✗", page.rows[:, columns])
     drop_figures(page, columns, keyed)
-    full = full if keyed else take_unlabelled_maxima(page, columns) | full
+    if not (keyed or full or maxima_are_stated(page, columns)):
+        full = take_unlabelled_maxima(page, columns)
     labels, stated = zip(*(words.title_and_worth(page.header[j] or f"column {j + 1}") for j in columns), strict=True)
     fields: Fields = {
         "question": distinct(labels),

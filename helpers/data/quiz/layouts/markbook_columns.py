@@ -11,7 +11,12 @@ from helpers.data.quiz.page import Page, mostly
 from helpers.data.quiz.values import NO_MARK, SHARE, as_mark
 
 _FORMULA = re.compile(r"[=<>$^{@×÷√]|\d ?[+*x] ?\d|^[+-]|^\(?[a-z]\)?$")
-_BONUS = re.compile(r"(?i)\b(bonus|extra credit|extension|challenge|zusatz)")
+_BONUS = re.compile(r"(?i)\b(bonus|extra credit|extension|challenge|zusatz|essay)")
+
+
+def _small_marks(page: Page, j: int) -> bool:
+    value = page.marks(np.array(page.sample(j), dtype=object))[0]
+    return bool((value == 0).any() and np.nanmax(value) <= 5) or {*value} == {1}
 
 
 def styles_of(page: Page) -> dict[int, str]:
@@ -28,7 +33,7 @@ def styles_of(page: Page) -> dict[int, str]:
             styles[j] = "question" if pair and not pair[0] else "series"
         elif not role:
             styles[j] = "sentence" if "?" in heading or len(heading.split()) > 4 else "word"
-        elif role in ("total", "mark", "question", "group") and {"0"} < {*page.sample(j)} <= {*"012345"}:
+        elif role in ("total", "mark", "question", "group") and _small_marks(page, j):
             styles[j] = "word"  # over small marks, “Mean” or “Sets” may be a topic
     return styles
 
@@ -73,9 +78,11 @@ def _sums(page: Page, columns: list[int]) -> list[int]:
         words.series([words.title_and_worth(h)[0] for h in page.header]),
         [],
     )
-    for order in (columns, columns[::-1]) if len(value) > 4 else ():
+    for order in (columns, columns[::-1]):
         for k, j in enumerate(order):
-            if not numbered[j] and page.roles[j] != "included" and value[:, j].max() > 1:
+            if (
+                len(value) > 4 and value[:, j].max() > 1 and not numbered[j] and page.roles[j] != "included"
+            ) or page.roles[j] == "total":
                 runs = value[:, [i for i in order[:k][::-1] if i not in found]].cumsum(axis=1)[:, 1:]
                 found += [j] * bool((np.isclose(runs, value[:, [j]], atol=0.02).mean(axis=0) >= 0.9).any())
     for j in [j for j in columns if not numbered[j] and page.roles[j] != "included" and len({*value[:, j]}) > 5]:
@@ -127,10 +134,15 @@ def mark_columns(page: Page, styles: dict[int, str], full_marks: dict[int, str])
         return sure
     if (counted := _counted_in_total(page, sure, doubtful)) is not None:
         return sorted(sure + counted)
+    stems = {re.sub(words.NUMBER, "", words.title_and_worth(page.header[j])[0]) for j in alike}
+    by_number = mostly([styles[j] for j in alike], "question".__eq__) or len(stems) == 1
     among = [j for j in doubtful if alike and _fits_in(page, j, alike, columns)]
+    among += [j for j in doubtful if j not in among and alike and not by_number and j in usual and j > alike[0]]
     priced = [j for j in doubtful if words.title_and_worth(page.header[j])[1]]
-    by_number = mostly([styles[j] for j in alike], "sentence".__ne__)  # beside these, a short label is no question
-    labels = [j for j in doubtful if by_number and styles[j] != "series" and page.header[j].count(" ") < 4]
+    # Beside numbered questions, a short label is none, unless it goes on with their points.
+    top = dict(zip(columns, np.fmax.reduce(page.marks(page.rows[:300, columns])[0], initial=0), strict=True))
+    short = [j for j in doubtful if by_number and styles[j] != "series" and page.header[j].count(" ") < 4]
+    labels = [j for j in short if j < alike[0] or top[j] <= 1 or max(top[k] for k in alike) <= 1]
     if unclear := [j for j in doubtful if j in on_scale + priced and j not in among + labels]:
         raise ValueError(
             f"it has no total to tell whether these are questions: {page.name(unclear)}. "

@@ -7,7 +7,7 @@ import numpy as np
 
 from helpers.data.advice import option, shown
 from helpers.data.quiz import words
-from helpers.data.quiz.page import Page
+from helpers.data.quiz.page import Page, mostly
 from helpers.data.quiz.values import NO_MARK, SHARE, canonical
 from helpers.data.sheet import per_value
 
@@ -47,6 +47,7 @@ def take_key(page: Page) -> dict[int, str]:
     """Remove the rows of topics and the key, and return the key's cells by column."""
     page.set_aside(_says(page, TOPICS) & (np.arange(len(page.rows)) <= _TOP), "of topics")
     key, in_words = _says(page, _KEY), (page.marks(page.rows)[1] == NO_MARK).mean(axis=1) > 0.5
+    key &= bool(page.having(*words.IDENTITY)) or not page.mostly(0, "(?i)correct|right|wrong")  # marks, with no names
     key[_TOP:-4] &= in_words[_TOP:-4]  # among the marks, Key is a name
     key |= page.named([page.given.key] * (page.key is None))
     keys = [_filled(row) for row in page.rows[key] if row[2:].any()]
@@ -66,14 +67,19 @@ def _tops(value: np.ndarray, students: np.ndarray) -> np.ndarray:
     return (value > 0).any(axis=1) & ~(value == 0).any(axis=1) & ~beaten & ~far_above
 
 
+def maxima_are_stated(page: Page, columns: list[int]) -> bool:
+    return bool(page.given.full_marks) or mostly(columns, lambda j: words.title_and_worth(page.header[j])[1])
+
+
 def take_full_marks(page: Page, columns: list[int]) -> dict[int, str]:
     """Remove a row that is labelled as full marks, and return its cells. Max and Mark are also names."""
     value, labelled = page.marks(page.rows[:, columns])[0], _says(page, _FULL_MARKS)
     labelled[_TOP:-_FOOT] = False
     full = labelled & _tops(value, value[~labelled])
     is_name = full & ~_label_shapes(page)[0] & (page.count([0], re.compile(r"Ma(x|rk|ssim)\w*").fullmatch) > 0)
-    if is_name.any() and (value[is_name] == np.fmax.reduce(value[~labelled], initial=0)).all():
+    if is_name[[0, -1]].any() and not (full & ~is_name).any() and not maxima_are_stated(page, columns):
         _ask(page, is_name, "full marks")
+    full &= ~is_name
     rows = [*page.rows[full]]
     for row in page.summaries.values():  # “Total marks” may head the maxima, and not the sums
         stated = page.marks(row[None, columns])[0]
@@ -167,7 +173,7 @@ def take_unlabelled_maxima(page: Page, columns: list[int]) -> dict[int, str]:
     top, foot = np.logical_and.accumulate(odd), np.logical_and.accumulate(odd[::-1])[::-1]
     outer, students = _edges(page) & (top | foot) & (page.count(columns, bool) > 0), value[~odd]
     above = (value > np.fmax.reduce(students, initial=0)).any(axis=1)
-    full = outer & (above | top) & (value > 0).all(axis=1) & _tops(value, students) & (students > 1).any()
+    full = outer & (above | top) & (value >= np.fmax.reduce(students, initial=0.01)).all(axis=1) & (students > 1).any()
     true_or_false = top & (page.count(columns, str.isalpha) == len(columns))
     if (unclear := outer & ~full & (above | true_or_false)).any():
         _ask(page, unclear, "something else", may_be_key=top[unclear][0])

@@ -3,7 +3,7 @@
 import re
 
 from helpers.data.quiz import words
-from helpers.data.quiz.layout import Fields, Layout
+from helpers.data.quiz.layout import Fields, Layout, unmarked
 from helpers.data.quiz.layouts.shapes import AMOUNT, numbered_blocks, numeric
 from helpers.data.quiz.page import Page
 from helpers.data.sheet import distinct
@@ -12,7 +12,7 @@ _ZIPGRADE = {"stu": "response", "prikey": "key", "earnedpt": "mark", "posspt": "
 
 
 def _gradescope(page: Page) -> Fields | None:
-    """`3.1: Forces (2.0 pts)`, after columns on the submission."""
+    """`3.1: Forces (2.0 pts)`, after columns on the submission. A blank has not been graded."""
     found = page.matching(rf"(?i)((\d[\d.]*)(?::.*)?) \(({AMOUNT}) pts\)")
     if not found or not page.matching(r"(?i)submission.*"):
         return None
@@ -41,6 +41,6 @@ def _zipgrade(page: Page) -> Fields | None:
     return fields and fields | {"student id": list(page.matching("(?i)zipgrade ?id"))}
 
 
-GRADESCOPE = Layout("Gradescope scores", _gradescope)
+GRADESCOPE = Layout("Gradescope scores", _gradescope, lambda table, page: unmarked(table, table["mark"] == ""))
 ZIPGRADE = Layout("ZipGrade export", _zipgrade)
 NUMBERED_COLUMNS = Layout("wide table, with several columns for each question", _numbered, plain=True)

@@ -55,6 +55,10 @@ def by_text(table: pd.DataFrame, sitting: pd.Series) -> pd.DataFrame:
     """Where the order may be random, a question is its text. Two with one text in one sitting are two questions."""
     number = retext(table["number"], lambda text: (re.findall(r"\d+", text) or [""])[0])
     text = np.where(table["question"] == "", each(pd.Series(number), "Q{}".format), table["question"])
-    codes, pairs = pd.MultiIndex.from_arrays([text, table.groupby([sitting, text]).cumcount()]).factorize()
+    nth = table.groupby([sitting, text]).cumcount()
+    codes, pairs = pd.MultiIndex.from_arrays([text, nth]).factorize()
+    version = categories(np.where(nth.groupby(text).transform("max") > 0, number, ""))  # if they move, who can tell?
     question = categories(distinct([without_html(text) for text, _ in pairs]))[codes]
-    return table.assign(number=number, question=question, response=retext(table["response"], without_html))
+    return table.assign(
+        number=number, question=question, version=version, response=retext(table["response"], without_html)
+    )
