@@ -100,7 +100,8 @@ def series(titles: Sequence[str]) -> list[tuple[str, str] | None]:
         for title in titles
     ]
     members = Counter(pair[0] for pair in found if pair)
-    return [pair if pair and (not pair[0] or members[pair[0]] > 1) else None for pair in found]
+    lettered = sum(count for stem, count in members.items() if len(stem) == 1) > 1  # A1, A2 and B1
+    return [p if p and (not p[0] or members[p[0]] > 1 or (lettered and len(p[0]) == 1)) else None for p in found]
 
 
 def numbers_in(titles: Sequence[str]) -> list[str]:

@@ -103,7 +103,8 @@ def _find(page: Page) -> Fields:
     key = take_key(page)
     styles = styles_of(page)
     find_names(page, [j for j in styles if styles[j] == "word"])
-    if not page.having(*words.IDENTITY) and styles.get(0) == "word" and not {*page.sample(0)} <= {"0", "1"}:
+    starts_with_marks = len({*page.sample(0)}) <= min(6, len(page.rows) / 2) and not page.mostly(0, r"[^\d.,]|\d\d")
+    if not page.having(*words.IDENTITY) and styles.get(0) == "word" and not starts_with_marks:
         page.assign([0], "name")
     styles = {j: style for j, style in styles.items() if page.roles[j] != "name"}
     if not page.given.rows:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from math import nan
 
 import numpy as np
 
@@ -15,8 +16,8 @@ _BONUS = re.compile(r"(?i)\b(bonus|extra credit|extension|challenge|zusatz|essay
 
 
 def _small_marks(page: Page, j: int) -> bool:
-    value = page.marks(np.array(page.sample(j), dtype=object))[0]
-    return bool((value == 0).any() and np.nanmax(value) <= 5) or {*value} == {1}
+    values = {as_mark(text)[0] for text in page.sample(j)} - {nan}
+    return values <= {*np.arange(0, 5.5, 0.5)} and (0 in values or values == {1}) and not page.mostly(j, "%")
 
 
 def styles_of(page: Page) -> dict[int, str]:
@@ -135,7 +136,7 @@ def mark_columns(page: Page, styles: dict[int, str], full_marks: dict[int, str])
     if (counted := _counted_in_total(page, sure, doubtful)) is not None:
         return sorted(sure + counted)
     stems = {re.sub(words.NUMBER, "", words.title_and_worth(page.header[j])[0]) for j in alike}
-    by_number = mostly([styles[j] for j in alike], "question".__eq__) or len(stems) == 1
+    by_number = mostly([styles[j] for j in alike], "question".__eq__) or (len(stems) == 1 and len(alike) > 2)
     among = [j for j in doubtful if alike and _fits_in(page, j, alike, columns)]
     among += [j for j in doubtful if j not in among and alike and not by_number and j in usual and j > alike[0]]
     priced = [j for j in doubtful if words.title_and_worth(page.header[j])[1]]

@@ -18,7 +18,7 @@ _KEY = re.compile(
     r"|chiave|res?p[uo]\w+|bonnes?|corrige|gabarito|正解|答案|정답) ?)+( [a-d1-4])?"
 )
 _FULL_MARKS = re.compile(
-    r"((max(im\w+)?|massim\w+|total|full|possible|available|highest|perfect score|marks?|points?|pts|score|out of|worth"
+    r"((max(im(um|al\w*|[oa]))?|massim\w+|total|full|possible|available|highest|perfect score|marks|points?|pts|score|out of|worth"
     r"|weight|value|valor|pun[kt]\w+|erreichbare?|pontos|bareme|満点|满分|配点|配分) ?)+"
 )
 _NOT_A_NAME = re.compile(r"[\d%:?]| [a-z]\S*$|^[A-Z]+$")
@@ -72,11 +72,11 @@ def maxima_are_stated(page: Page, columns: list[int]) -> bool:
 
 
 def take_full_marks(page: Page, columns: list[int]) -> dict[int, str]:
-    """Remove a row that is labelled as full marks, and return its cells. Max and Mark are also names."""
+    """Remove a row that is labelled as full marks, and return its cells. Max is also a name."""
     value, labelled = page.marks(page.rows[:, columns])[0], _says(page, _FULL_MARKS)
     labelled[_TOP:-_FOOT] = False
     full = labelled & _tops(value, value[~labelled])
-    is_name = full & ~_label_shapes(page)[0] & (page.count([0], re.compile(r"Ma(x|rk|ssim)\w*").fullmatch) > 0)
+    is_name = full & ~_label_shapes(page)[0] & (page.count([0], re.compile(r"Max|Massimo|Maxim[oa]").fullmatch) > 0)
     if is_name[[0, -1]].any() and not (full & ~is_name).any() and not maxima_are_stated(page, columns):
         _ask(page, is_name, "full marks")
     full &= ~is_name
@@ -122,14 +122,17 @@ def _blank_absences(page: Page, columns: list[int], among: np.ndarray, keyed: bo
     page.rows[np.ix_(uniform & telling & among & ~uniform.all(), columns)] = ""
 
 
-def _statistics(row: np.ndarray, rest: np.ndarray) -> tuple[bool, bool]:
-    """Whether a row is the sums or means of the `rest`; and whether it is their highest, lowest or middle marks."""
+def _statistics(row: np.ndarray, rest: np.ndarray, fewest: int) -> tuple[bool, bool]:
+    """Whether a row is the sums or means of the `rest`; and whether it is their highest, lowest or middle marks.
+
+    A student may be near the mean on a question or two, so it takes the `fewest` cells.
+    """
     marks = np.ma.masked_invalid(rest)
     sums, counts, means = marks.sum(axis=0).filled(0), marks.count(axis=0), marks.mean(axis=0).filled(0)
     figures = np.array([sums, counts, means, sums / len(rest), 100 * means])
     near = np.isclose(row, figures, rtol=0.02, atol=0.051).any(axis=0) & ~(rest == row).any(axis=0)
     ends = marks.max(axis=0), marks.min(axis=0), np.ma.median(marks, axis=0), means.round()
-    return near.sum() >= max(2, 0.6 * (row >= 0).sum()), any(np.array_equal(row, end) for end in ends)
+    return near.sum() >= max(fewest, 0.6 * (row >= 0).sum()), any(np.array_equal(row, end) for end in ends)
 
 
 def _summaries(page: Page, value: np.ndarray, known: np.ndarray, edge: np.ndarray, odd: np.ndarray) -> np.ndarray:
@@ -137,7 +140,7 @@ def _summaries(page: Page, value: np.ndarray, known: np.ndarray, edge: np.ndarra
     figure, extreme, place = known.copy(), np.zeros_like(known), np.arange(len(value))
     for i in np.flatnonzero(edge & ~known):
         if len(rest := value[~figure & ~odd & ((place < i) | ((place > i) & (i < _TOP)))]) >= 3:
-            figure[i], extreme[i] = _statistics(value[i], rest)
+            figure[i], extreme[i] = _statistics(value[i], rest, fewest=2 if odd[i] else 4)
     foot = np.logical_and.accumulate((figure | extreme | odd)[::-1])[::-1]
     means = [at for at in [*page.summaries, *page.numbers[figure]] if at > page.numbers[~foot].max(initial=0)]
     return figure | (foot & extreme & ((page.numbers > min(means)) | odd) if means else False)
