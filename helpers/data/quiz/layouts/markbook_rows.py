@@ -18,8 +18,8 @@ _KEY = re.compile(
     r"|chiave|res?p[uo]\w+|bonnes?|corrige|gabarito|正解|答案|정답) ?)+( [a-d1-4])?"
 )
 _FULL_MARKS = re.compile(
-    r"((max(im(um|al\w*|[oa]))?|massim\w+|total|full|possible|available|highest|perfect score|marks|points?|pts|score|out of|worth"
-    r"|weight|value|valor|pun[kt]\w+|erreichbare?|pontos|bareme|満点|满分|配点|配分) ?)+"
+    r"((max(im(um|al\w*|[oa]))?|massim\w+|total|full|possible|available|highest|perfect score|marks|points?|pts"
+    r"|score|out of|worth|weight|value|valor|pun[kt]\w+|erreichbare?|pontos|bareme|満点|满分|配点|配分) ?)+"
 )
 _NOT_A_NAME = re.compile(r"[\d%:?]| [a-z]\S*$|^[A-Z]+$")
 _REMARK = re.compile(r"[^\w\s,.'’()@-]|(\S+ ){5}")  # not in a name or an id
