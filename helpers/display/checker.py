@@ -7,6 +7,7 @@ Both files need only NumPy. A right answer is written out there, and never comes
 
 import builtins
 import copy
+import dis
 import inspect
 import re
 import traceback
@@ -20,6 +21,7 @@ import numpy as np
 GAP = "YOUR_CODE"  # stands for the lines that an assignment leaves out
 SOLVED = "**✓ Right** on every case."
 UNSOLVED = "**Not solved yet.** Replace `...` with your answer, and run the cell again."
+_NO_RETURN = "**Not solved yet.** Your function gives nothing back. End it with `return` and your result."
 
 
 class Feedback(NamedTuple):
@@ -48,6 +50,12 @@ def _quoted(value: Any) -> str:
 def _each(function: Callable[..., Any], cases: Sequence[tuple]) -> list[Any]:
     with np.errstate(all="ignore"):
         return [function(*copy.deepcopy(case)) for case in cases]
+
+
+def _begun(attempt: Any) -> bool:
+    """Whether it is a function that reads a variable, as a bare `...` does not."""
+    steps = dis.get_instructions(attempt) if isinstance(attempt, FunctionType) else ()
+    return any(step.opname.startswith(("LOAD_FAST", "LOAD_GLOBAL")) for step in steps)
 
 
 @dataclass(frozen=True)
@@ -100,13 +108,17 @@ class Exercise:
             return Feedback("empty", UNSOLVED.replace("`...`", f"`{GAP}` in `{where}`"))
         return Feedback("raised", f"**✗ Your code raised** `{type(error).__name__}: {error}`")
 
-    def judge(self, attempt: Any, seed: int | None = None) -> Feedback:
+    def verdict(self, attempt: Any, seed: int | None = None) -> Feedback:
+        """An error in the answer is raised."""
         cases = self.cases(seed)
+        feedback = self.compare(self.results(attempt, cases), cases)
+        return Feedback("empty", _NO_RETURN) if feedback.state == "empty" and _begun(attempt) else feedback
+
+    def judge(self, attempt: Any, seed: int | None = None) -> Feedback:
         try:
-            got = self.results(attempt, cases)
+            return self.verdict(attempt, seed)
         except Exception as error:  # a student's bug must not stop "Run All"
             return self.explain(error)
-        return self.compare(got, cases)
 
     def feedback(self, attempt: Any) -> str:
         """What to tell the student, in Markdown."""

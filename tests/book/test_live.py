@@ -67,9 +67,10 @@ def test_each_printed_solution_is_right_with_only_the_names_that_the_page_has(fa
     cells, states = notebooks.read(LESSONS[family]).cells, []
     for cell, solution in zip(cells, cells[1:], strict=False):
         if cell.cell_type == "code" and EXERCISE.search(cell.source):
-            answer = re.search(r"```python\n(.*?)```", solution.source, re.S)[1] + cell.source.splitlines()[-1]
+            answer = re.search(r"```python\n(.*?)```", solution.source, re.S)[1]  # which has no `check` line
+            name = re.search(r"exercises\.(\w+)", cell.source)[1]
             for text in cell.source, answer:
-                reply = run_in_page(family, {"all": algorithm(family), "answer": text}, None, print)
+                reply = run_in_page(family, {"all": algorithm(family), "answer": text}, None, print, name)
                 states.append(reply["feedback"]["state"])
     assert states and states == ["empty", "right"] * (len(states) // 2)
 
@@ -79,7 +80,6 @@ def test_each_printed_solution_is_right_with_only_the_names_that_the_page_has(fa
     [
         ("x = 1\ny = (", "SyntaxError", [("two", 2)]),
         ("\n\nf()", "ZeroDivisionError", [("one", 2), ("two", 3)]),
-        ("def distance(a, b):\n  return a.x\nexercises.distance.check(distance)", "Attr", [("two", 2), ("two", 3)]),
         ("raise SystemExit", "SystemExit", [("two", 1)]),
         ("", "AttributeError: module 'page' has no attribute 'distances'", []),
     ],
@@ -87,6 +87,21 @@ def test_each_printed_solution_is_right_with_only_the_names_that_the_page_has(fa
 def test_an_error_names_its_cells_and_lines(source, text, places):
     error = run_in_page("knn", {"one": "def f():\n  1 / 0", "two": source}, sample("knn"), print)["error"]
     assert error["text"].startswith(text) and error["places"] == places
+
+
+@pytest.mark.parametrize(
+    "source, words",
+    [
+        ("def distance(a, b):\n  exercises.distance.check(distance)\n  return np.nanmean(abs(a - b))", "✓ Right"),
+        ("def mine(a, b):\n  return np.nanmean(abs(a - b))\nexercises.distance.check(mine)", "✓ Right"),
+        ("def mine(a, b):\n  return 0", "must be called distance"),
+        ("def distance(a, b):\n  a - b", "End it with `return`"),
+        ("def distance(a, b):\n  'To do.'\n  ...", "Replace `...`"),
+        ("def distance(a, b):\n  return a.x", "[('answer', 2)]"),
+    ],
+)
+def test_an_answer_always_gets_a_verdict(source, words):
+    assert words in str(run_in_page("knn", {"all": algorithm("knn"), "answer": source}, None, print, "distance"))
 
 
 def test_printing_is_cut_short_and_says_so_once():

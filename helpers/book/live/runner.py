@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from helpers.display.checker import Exercise, same
+from helpers.display.checker import same
 
 MOST_PRINTED = 10_000  # characters in a run
 
@@ -42,12 +42,6 @@ def _experiment(function: Callable, page: ModuleType, sample: dict[str, np.ndarr
     return result._asdict() | {"by_hand": by_hand, "scores": scores}
 
 
-def _check(exercise: Exercise, reply: dict[str, Any], attempt: Any) -> None:
-    """As `Exercise.check`, but an error in the answer is raised, so that its line can be marked."""
-    cases = exercise.cases()
-    reply["feedback"] = exercise.compare(exercise.results(attempt, cases), cases)._asdict()
-
-
 def _fault(error: BaseException, cells: dict[str, str]) -> dict[str, Any]:
     """The error, and the cells and lines that led to it, with the nearest first."""
     places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
@@ -57,20 +51,27 @@ def _fault(error: BaseException, cells: dict[str, str]) -> dict[str, Any]:
     return {"text": text[:1000], "places": [place for place in dict.fromkeys(places[::-1]) if place[0] in cells][:4]}
 
 
-def run_in_page(family: str, cells: dict[str, str], sample: dict | None, show: Callable[[str], object]) -> dict:
-    """Run `cells` in order, in a fresh namespace; then, given its `sample` of data, the family's experiment."""
+def run_in_page(
+    family: str, cells: dict[str, str], sample: dict | None, show: Callable[[str], object], exercise: str = ""
+) -> dict:
+    """Run `cells` in order, afresh. Then check the `exercise` or, given its `sample` of data, run the experiment."""
     live, exercises = (import_module(f"helpers.lessons.{family}.{name}") for name in ("live", "exercises"))
     reply: dict[str, Any] = {}
-    checks = {name: SimpleNamespace(check=partial(_check, each, reply)) for name, each in vars(exercises).items()}
+    handed: dict[str, Any] = {}  # a cell's `check` line only names the answer, so the verdict does not depend on it
+    checks = {name: SimpleNamespace(check=partial(handed.__setitem__, name)) for name in vars(exercises)}
     page = sys.modules["page"] = ModuleType("page")  # a dataclass looks for its module
     vars(page).update(getattr(live, f"{family}_stand_ins", {}), exercises=SimpleNamespace(**checks))
-    with redirect_stdout(printer := _Printer(show)), redirect_stderr(printer):
-        try:
+    try:
+        with redirect_stdout(printer := _Printer(show)), redirect_stderr(printer):
             for name, source in cells.items():
                 linecache.cache[name] = len(source), None, source.splitlines(keepends=True), name  # for warnings
                 exec(compile(source, name, "exec"), vars(page))
+            if exercise:
+                if exercise not in (answers := vars(page) | handed):
+                    raise NameError(f"the answer must be called {exercise}")
+                reply["feedback"] = getattr(exercises, exercise).verdict(answers[exercise])._asdict()
             if sample is not None:
                 reply["result"] = _experiment(getattr(live, f"{family}_live"), page, sample)
-        except BaseException as error:  # even `exit()` ends only this run
-            return {"error": _fault(error, cells)}
+    except BaseException as error:  # even `exit()` ends only this run
+        return {"error": _fault(error, cells)}
     return reply

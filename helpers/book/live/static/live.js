@@ -26,7 +26,7 @@
 
   let worker, stop; // `stop` is set while a run goes on
 
-  function ask(sources, experiment, listen) {
+  function ask(sources, exercise, listen) {
     return new Promise((resolve) => {
       stop = (stopped) => {
         worker.onmessage = null;
@@ -38,7 +38,7 @@
       worker ??= new Worker(new URL("worker.js", home), { type: "module" });
       worker.onerror = () => stop?.("Python could not be loaded. Is the book still being served?");
       worker.onmessage = ({ data }) => data.reply ? resolve(data.reply) : data.failed ? stop(data.failed) : listen(data);
-      worker.postMessage({ family, cells: sources, experiment });
+      worker.postMessage({ family, cells: sources, exercise });
     }).finally(() => (stop = null));
   }
 
@@ -61,10 +61,10 @@
     setBusy(true);
     let reply = {};
     if (!cell.exercise && !unedited) {
-      reply = await ask(algorithm.map((each) => [each.name, each.source]), true, (news) => news.print || listen(news));
+      reply = await ask(algorithm.map((each) => [each.name, each.source]), "", (news) => news.print || listen(news));
       unedited = reply.result;
     }
-    if (!reply.stopped) reply = await ask(sources, !cell.exercise, listen);
+    if (!reply.stopped) reply = await ask(sources, cell.exercise, listen);
     setBusy(false);
 
     cell.status.textContent = reply.stopped ?? (reply.error ? "Ended with an error." : "Done.");
@@ -100,7 +100,7 @@
       return make("div", "", button(`Cell ${name}, line ${line}`, () => cell.goTo(line)), " ",
         code(cell.editor.session.getLine(line - 1).trim()));
     });
-    const elsewhere = "The experiment could not use the cells. Has a function's name, or what it takes or returns, changed?";
+    const elsewhere = "The cells could not be used. Has a function's name, or what it takes or returns, changed?";
     return make("div", "live-error", make("pre", "", text), ...(links.length ? links : [elsewhere]));
   }
 
@@ -154,7 +154,7 @@
     }
   }
 
-  function addCell(node, source, name, exercise) {
+  function addCell(node, source, name, exercise = "") {
     while (cells.some((cell) => cell.name === name)) name += "′";
     const cell = { source, name, exercise, output: make("div", "live-output"), status: make("span", "live-status") };
     cell.status.role = "status";
@@ -213,7 +213,7 @@
   for (const node of all("div.cell")) {
     const source = node.querySelector(".cell_input pre")?.textContent.trimEnd() ?? "";
     const exercise = source.match(/\bexercises\.(\w+)\.check\(/);
-    if (exercise) addCell(node, source, exercise[1], true);
+    if (exercise) addCell(node, source, exercise[1], exercise[1]);
     else if (node.matches(".tag_algorithm")) addCell(node, source, source.match(/^(?:def|class) (\w+)/m)?.[1] ?? "imports");
   }
   const algorithm = cells.filter((cell) => !cell.exercise);

@@ -23,16 +23,16 @@ async function load(family) {
 import json, numpy
 from helpers.book.live.runner import run_in_page
 sample = dict(numpy.load("sample.npz"))
-lambda family, cells, experiment, show: json.dumps(
-    run_in_page(family, dict(json.loads(cells)), sample if experiment else None, show)
+lambda family, cells, show, exercise: json.dumps(
+    run_in_page(family, dict(json.loads(cells)), None if exercise else sample, show, exercise)
 )`);
 }
 
-onmessage = async ({ data: { family, cells, experiment } }) => {
+onmessage = async ({ data: { family, cells, exercise } }) => {
   try {
     run ??= await load(family);
     postMessage({ progress: "Running…" });
-    postMessage({ reply: JSON.parse(run(family, JSON.stringify(cells), experiment, (print) => postMessage({ print }))) });
+    postMessage({ reply: JSON.parse(run(family, JSON.stringify(cells), (print) => postMessage({ print }), exercise)) });
   } catch (error) {
     fail(error);
   }
