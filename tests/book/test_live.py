@@ -104,6 +104,16 @@ def test_an_answer_always_gets_a_verdict(source, words):
     assert words in str(run_in_page("knn", {"all": algorithm("knn"), "answer": source}, None, print, "distance"))
 
 
+def test_a_run_does_not_see_what_the_last_did_to_numpy():
+    def run(more=""):
+        return run_in_page("knn", {"all": algorithm("knn") + more}, sample("knn"), print)
+
+    clean, errors = run(), np.geterr()
+    assert run("np.maximum = np.minimum; np.mine = 1") != clean
+    assert "error" in run("np.seterr(all='raise'); del np.mean; 1 / 0")
+    assert run() == clean and not hasattr(np, "mine") and np.geterr() == errors
+
+
 def test_printing_is_cut_short_and_says_so_once():
     printed = []
     run_in_page("knn", {"loud": "for n in range(100_000): print(n)"}, None, printed.append)
@@ -281,6 +291,8 @@ def test_a_reader_edits_smo_breaks_it_stops_it_and_answers_an_exercise(page, sit
         expect(cell.run("Running…")).to_contain_text("The rest is not shown")
         cell.press("Stop")
         expect(cell.box.get_by_role("status")).to_have_text("Stopped.")
+        cell.write(original + "\nimport helpers.display.sketch as s\ns.LiveResult._asdict = None")
+        cell.run("Ended with an error.")
         cell.press("Reset")
         cell.run()
         assert cell.row("Steps of SMO") == [unedited, now, unedited]

@@ -4,8 +4,9 @@ import io
 import linecache
 import sys
 import traceback
-from collections.abc import Callable
-from contextlib import redirect_stderr, redirect_stdout
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from functools import partial
 from importlib import import_module
 from types import ModuleType, SimpleNamespace
@@ -51,6 +52,21 @@ def _fault(error: BaseException, cells: dict[str, str]) -> dict[str, Any]:
     return {"text": text[:1000], "places": [place for place in dict.fromkeys(places[::-1]) if place[0] in cells][:4]}
 
 
+@contextmanager
+def _modules_put_back() -> Iterator[None]:
+    """Undo what a cell does to the loaded modules, such as `np.mean = 0`, so that the next run does not see it."""
+    saved = [(vars(module), vars(module).copy()) for module in [*sys.modules.values()] if type(module) is ModuleType]
+    try:
+        with np.errstate(), np.printoptions(), warnings.catch_warnings():
+            yield
+    finally:
+        for names, before in saved:
+            names.update(before)
+            for name in names.keys() - before.keys():
+                if not isinstance(names[name], ModuleType):  # a submodule stays imported
+                    del names[name]
+
+
 def run_in_page(
     family: str, cells: dict[str, str], sample: dict | None, show: Callable[[str], object], exercise: str = ""
 ) -> dict:
@@ -62,7 +78,7 @@ def run_in_page(
     page = sys.modules["page"] = ModuleType("page")  # a dataclass looks for its module
     vars(page).update(getattr(live, f"{family}_stand_ins", {}), exercises=SimpleNamespace(**checks))
     try:
-        with redirect_stdout(printer := _Printer(show)), redirect_stderr(printer):
+        with _modules_put_back(), redirect_stdout(printer := _Printer(show)), redirect_stderr(printer):
             for name, source in cells.items():
                 linecache.cache[name] = len(source), None, source.splitlines(keepends=True), name  # for warnings
                 exec(compile(source, name, "exec"), vars(page))

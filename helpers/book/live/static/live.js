@@ -25,6 +25,7 @@
   // Python
 
   let worker, stop; // `stop` is set while a run goes on
+  let spent = false; // after a Reset: an edit may have changed Python more deeply than a run undoes
 
   function ask(sources, exercise, listen) {
     return new Promise((resolve) => {
@@ -34,6 +35,10 @@
         worker = null;
         resolve({ stopped });
       };
+      if (spent) {
+        worker?.terminate();
+        [worker, spent] = [null, false];
+      }
       listen({ progress: worker ? "Running…" : "Loading Python…" });
       worker ??= new Worker(new URL("worker.js", home), { type: "module" });
       worker.onerror = () => stop?.("Python could not be loaded. Is the book still being served?");
@@ -168,6 +173,7 @@
     cell.restore = () => {
       editor.setValue(source, -1); // it can be undone
       edits(cell, {});
+      spent = true;
       older.replaceChildren();
       cell.reset.hidden = true;
     };
