@@ -16,8 +16,13 @@ INTRODUCTION = """\
 # ML Workbook
 
 Learn how machine learning works by building it. Each lesson explains one method, writes it in Python and tries it on
-real data. Read them here, or [install the workbook](#run-it-yourself) to change the code and do the exercises.
+real data. {}
 """
+TO_READ = "Read them here, or [install the workbook](#run-it-yourself) to change the code and do the exercises."
+TO_RUN = """\
+**Python runs in these pages, with nothing to install.** Open a lesson, edit its algorithm or answer an exercise, and
+press **Run**. You need to [install the workbook](#run-it-yourself) only to run a whole notebook: for the autoencoders,
+the worked project, each lesson's last exercise, or your own data."""
 INSTALLING = """\
 ## Run it yourself
 
@@ -77,10 +82,10 @@ def card(page: BookPage) -> str:
     return f'<a href="{quote(page.source.stem)}.html">{page.cover}<span>{title}</span></a>'
 
 
-def front_page(pages: list[BookPage], folders: dict[Path, Path]) -> str:
+def front_page(pages: list[BookPage], folders: dict[Path, Path], live: bool) -> str:
     notices = dict.fromkeys(notice for page in pages for notice in page.notices)
     parts = [
-        INTRODUCTION,
+        INTRODUCTION.format(TO_RUN if live else TO_READ),
         *notices,
         "## Lessons",
         f'<div class="lessons">{"".join(map(card, pages))}</div>',

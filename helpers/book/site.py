@@ -101,7 +101,7 @@ class BadPage(Exception):
     """Its arguments are the page's name and the cause."""
 
 
-def render(found: Mapping[Path, NotebookNode], results: dict[Path, Path]) -> dict[str, bytes]:
+def render(found: Mapping[Path, NotebookNode], results: dict[Path, Path], live: bool = False) -> dict[str, bytes]:
     """The files of the book, by name."""
     pages: list[BookPage] = []
     at, sections = "index", Sections()  # `at` is the page in hand
@@ -122,7 +122,7 @@ def render(found: Mapping[Path, NotebookNode], results: dict[Path, Path]) -> dic
         files = {"index.html", *pictures, *(f"{s.stem}.html" for s in found), *(f"notebooks/{s.name}" for s in found)}
         with tempfile.TemporaryDirectory(prefix="workbook-") as temporary, docutils_namespace():
             text, html, doctrees = (Path(temporary, part) for part in ("source", "html", "doctrees"))
-            for name, content in (sources | {"index.md": front_page(pages, results).encode()}).items():
+            for name, content in (sources | {"index.md": front_page(pages, results, live).encode()}).items():
                 (text / name).parent.mkdir(parents=True, exist_ok=True)
                 (text / name).write_bytes(content)
             sphinx = Sphinx(text, None, html, doctrees, "html", SETTINGS.copy(), status=None, warning=io.StringIO())
@@ -153,7 +153,7 @@ def build_site(outputs: Outputs, live: bool = False) -> Path:
     whole = {source.stem: source for source in found}
     while True:
         try:
-            book = render(shown, results) | downloads
+            book = render(shown, results, live) | downloads
             outputs.folder("html").write(with_python(book, shown, outputs.out) if live else book, only=True)
             return outputs.build / "html" / "index.html"
         except BadPage as error:  # one page must not cost the others theirs

@@ -204,14 +204,16 @@ def test_live_and_plain_builds_take_turns_in_one_folder(tmp_path, workbook):
     (html / "live/mine.txt").write_text("mine")
     assert workbook(ROOT, "html", "--live", "--out", tmp_path).returncode == 0
     assert (html / "live/knn.zip").exists() and not any(b"ada got" in text for text in contents(html).values())
+    assert b"nothing to install" in (html / "index.html").read_bytes()
     assert workbook(ROOT, "html", "--out", tmp_path).returncode == 0
+    assert b"nothing to install" not in (html / "index.html").read_bytes()
     assert contents(html / "live") == {"mine.txt": b"mine"}
     assert b"live/" not in (plain := (html / "01_knn.html").read_bytes()) and b"ada got" in plain
 
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory, workbook):
-    as_if_run(out := tmp_path_factory.mktemp("live"), "start", "autoencoder", *FAMILIES)
+    as_if_run(out := tmp_path_factory.mktemp("live"), "start", "autoencoder", "worked_project", *FAMILIES)
     done = workbook(ROOT, "html", "--live", "--out", out)
     assert done.returncode == 0, done.stderr
     return out / "build/html"
@@ -313,6 +315,9 @@ def test_the_suggested_edit_changes_the_result_on_a_phone(page, hosted, family):
     page.set_viewport_size({"width": 390, "height": 800})
     page.goto(f"{hosted}/{LESSONS[family].stem}.html")
     page.get_by_role("button", name="Go to this line").click()
+    expect(page.locator("#change-this-line")).to_contain_text("is for the lesson's full data")
+    expect(page.locator("#change-this-line .how-to-run")).to_have_count(0)
+    expect(page.locator(".how-to-run:visible")).to_have_count(1)  # the last exercise
     cell = Cell(page, page.locator(".live-cell:focus-within").get_attribute("data-name"))
     cell.write(cell.text().replace(*suggested_edit(family)))
     output = cell.run()
@@ -361,6 +366,8 @@ def test_a_page_that_cannot_run_says_why(page, site, hosted):
         page.goto((site / f"{name}.html").as_uri())
         expect(page.locator(".live-note")).to_contain_text(words)
         expect(page.locator(".tag_algorithm").first).to_be_visible()
+    page.goto(f"{hosted}/10_worked_project.html")
+    expect(page.locator(".live-note")).to_contain_text("do not run in the page")
 
 
 @pytest.mark.book

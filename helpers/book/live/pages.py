@@ -59,6 +59,8 @@ def with_python(book: dict[str, bytes], shown: Mapping[Path, NotebookNode], out:
             added[f"{family}.zip"] = _bundle(family)
             head = f'<script defer src="live/ace/ace.js"></script><script data-family="{family}" data-book="{mark}"'
         elif "import torch" in code:
+            head = "<script data-torch"
+        elif any(cell.cell_type == "code" and cells.EXERCISE.search(cell.source) for cell in notebook.cells):
             head = "<script"
         else:
             continue

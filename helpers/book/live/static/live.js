@@ -1,6 +1,6 @@
 // Makes a lesson's algorithm and exercises editable, and shows what they do under the cell that was run.
 (() => {
-  const { family, book } = document.currentScript.dataset;
+  const { family, book, torch } = document.currentScript.dataset;
   const home = new URL(".", document.currentScript.src);
   const all = (selector) => [...document.querySelectorAll(selector)];
 
@@ -14,8 +14,12 @@
   const note = (...words) => make("p", "live-note", ...words);
   const introduce = (words) => all("div.cell.tag_algorithm, .live-cell")[0].before(words);
 
-  if (!family) {
+  if (torch !== undefined) {
     return introduce(note("This lesson does not run in the page: it needs PyTorch, which has no build for browsers."));
+  }
+  if (!family) {
+    return all("div.cell:has(+ .how-to-run)")[0]?.before(
+      note("These exercises do not run in the page. They need the installed workbook."));
   }
   if (location.protocol === "file:") {
     return introduce(note("Python cannot start in a page that is opened from a file. To edit and run these cells, ",
@@ -242,6 +246,9 @@
     const cell = algorithm.find((each) => each.source.split("\n").includes(line));
     if (!cell) continue;
     diff.after(note(button("Go to this line", () => cell.goTo(cell.source.split("\n").indexOf(line) + 1)),
-      " In this page, press Run there in place of Run All. The result shows under that cell."));
+      " In this page, press Run there in place of Run All. The result shows under that cell. ",
+      make("strong", "", "The printed answer below is for the lesson's full data and settings."),
+      " The page's experiment is much smaller, so its result may differ in size, and even in direction."));
+    diff.closest("section").querySelector(".how-to-run")?.remove();
   }
 })();
