@@ -349,6 +349,10 @@ def test_edits_survive_a_reload_stay_in_their_place_and_can_be_reset(page, hoste
     expect(cell.box).to_contain_text(re.compile("newer version.*mine = 1"))
     visit("01_knn")
     assert cell.text() == "mine = 1"
+    (tab := page.context.new_page()).goto(page.url)
+    Cell(tab, "vote").write("mine = 3")
+    expect(cell.box.locator(".ace_content")).to_have_text("mine = 3")
+    tab.close()
     cell.press("Reset")
     page.reload()
     assert (cell.text(), answer.text()) == (original, "on_paper = 2")

@@ -149,10 +149,12 @@
 
   const lesson = location.pathname.split("/").pop().replace(/\.html$/, "");
   const cells = [];
+  const keyOf = (cell) => ["workbook", book, home.pathname, lesson, cell.name].join(" ");
+  addEventListener("storage", ({ key }) => cells.find((cell) => keyOf(cell) === key)?.follow());
 
   // A cell's edits are stored by the text that they were made to, so an old one never hides a newer cell.
   function edits(cell, changed) {
-    const key = ["workbook", book, home.pathname, lesson, cell.name].join(" ");
+    const key = keyOf(cell);
     try {
       if (!changed) return JSON.parse(localStorage.getItem(key)) ?? {};
       if (Object.keys(changed).length) localStorage.setItem(key, JSON.stringify(changed));
@@ -209,10 +211,17 @@
     editor.commands.removeCommands(["indent", "outdent", "find", "replace", "gotoline", "showSettingsMenu",
       "openCommandPalette", "goToNextError", "goToPreviousError"].map((name) => ({ name })));
     editor.commands.addCommand({ name: "run", bindKey: "Shift-Enter", exec: () => run(cell) });
+    let following = false; // another tab's edit, which is stored already
+    cell.follow = () => {
+      const text = edits(cell)[source] ?? source;
+      following = true;
+      if (text !== editor.getValue()) editor.setValue(text, -1);
+      following = false;
+    };
     editor.on("change", () => {
       const stored = { ...edits(cell), [source]: editor.getValue() };
       if (stored[source] === source) delete stored[source];
-      edits(cell, stored);
+      if (!following) edits(cell, stored);
       cell.reset.hidden = !Object.keys(stored).length;
       editor.session.clearBreakpoints();
       for (const each of exercise ? [cell] : algorithm) each.output.classList.add("live-outdated");
