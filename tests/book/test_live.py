@@ -204,6 +204,7 @@ def test_live_and_plain_builds_take_turns_in_one_folder(tmp_path, workbook):
     (html / "live/mine.txt").write_text("mine")
     assert workbook(ROOT, "html", "--live", "--out", tmp_path).returncode == 0
     assert (html / "live/knn.zip").exists() and not any(b"ada got" in text for text in contents(html).values())
+    assert re.search("A slider is left out.*The donors for one.*installed", (html / "01_knn.html").read_text("utf-8"))
     assert b"nothing to install" in (html / "index.html").read_bytes()
     assert workbook(ROOT, "html", "--out", tmp_path).returncode == 0
     assert b"nothing to install" not in (html / "index.html").read_bytes()

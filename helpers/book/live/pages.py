@@ -15,10 +15,10 @@ from nbformat.v4 import new_output
 from helpers.book.live.libraries import library_files
 from helpers.data import cells
 from helpers.data.owned import checksum, contents
+from helpers.display.text import in_markdown
 
 _HELPERS = files("helpers")
 _SHARED = ["display/checker.py", "display/sketch.py", "book/live/runner.py"]
-_LEFT_OUT = "*This output shows students' own answers, so it is left out of this book. Run the notebook to see it.*"
 
 
 def live_families() -> list[str]:
@@ -36,12 +36,25 @@ def _bundle(family: str) -> bytes:
     return bundle.getvalue()
 
 
+def _left_out(output: NotebookNode) -> str:
+    """A note of what it was. A figure's and a slider's descriptions hold no answers, but any other text may."""
+    what, alt = "An output", output.get("metadata", {}).get("image/png", {}).get("alt")
+    html, where = output.get("data", {}).get("text/html", ""), "To see it, run this notebook in the installed workbook."
+    if "workbook-slider" in html:
+        what, alt = "A slider", output.data.get("text/plain")
+        where = "To move it, run this notebook in the installed workbook."
+    elif alt or "<table" in html:
+        what = "A figure" if alt else "A table"
+    about = f" It shows: {in_markdown(alt.rstrip('.'))}." if alt else ""
+    return f"**{what} is left out here**, because students' own answers may not be published.{about} {where}"
+
+
 def without_answers(notebook: NotebookNode) -> NotebookNode:
     """A live book is made to be published, and the Eedi answers may not be."""
     notebook = copy.deepcopy(notebook)
     for cell in notebook.cells:
         if cells.tagged(cell, "shows-answers") and cell.get("outputs"):
-            cell.outputs = [new_output("display_data", {"text/markdown": _LEFT_OUT})]
+            cell.outputs = [new_output("display_data", {"text/markdown": _left_out(cell.outputs[-1])})]
     return notebook
 
 
