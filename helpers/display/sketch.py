@@ -1,5 +1,6 @@
 """What a lesson's `live.py` hands to the page: numbers, and a picture that is drawn with NumPy alone."""
 
+import json
 from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any, Literal, NamedTuple
@@ -14,7 +15,7 @@ class LiveResult(NamedTuple):
     by_hand: Mapping[str, tuple[Any, Any]]  # what was found by hand, and what the code gives
     about: str  # the experiment, and its data
     scores: Mapping[str, float | np.number]
-    picture: str
+    picture: str  # from `sketch`
 
 
 class Trace(NamedTuple):
@@ -52,8 +53,20 @@ def _key(trace: Trace) -> str:
 
 
 def sketch(alt: str, xlabel: str, ylabel: str, *traces: Trace) -> str:
-    """HTML for a chart and its legend. If it has points, they set the axes, and lines are cut to fit."""
-    framed = [trace for trace in traces if trace.kind in _POINTS] or traces
+    """A chart, as JSON, so that the page can keep it and have it drawn beside a later one."""
+    return json.dumps([alt, xlabel, ylabel, traces], default=lambda array: array.tolist())
+
+
+def draw_sketches(*sketches: str) -> list[str]:
+    """HTML for each, on the same axes. If there are points, they set the axes, and lines are cut to fit."""
+    charts = [(words, [Trace(*trace) for trace in traces]) for *words, traces in map(json.loads, sketches)]
+    every = [trace for _, traces in charts for trace in traces]
+    framed = [trace for trace in every if trace.kind in _POINTS] or every
+    return [_chart(words, traces, framed) for words, traces in charts]
+
+
+def _chart(words: list[str], traces: list[Trace], framed: list[Trace]) -> str:
+    alt, xlabel, ylabel = words
     (x0, wide, xs), (y0, tall, ys) = _axis([t.x for t in framed]), _axis([t.y for t in framed])
 
     def across(x: Any) -> Any:

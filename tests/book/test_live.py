@@ -27,7 +27,7 @@ from helpers.book.live.pages import live_families
 from helpers.book.live.runner import MOST_PRINTED, run_in_page
 from helpers.data.cells import EXERCISE, tagged
 from helpers.data.owned import checksum, contents
-from helpers.display.sketch import Trace, sketch
+from helpers.display.sketch import Trace, draw_sketches, sketch
 
 ROOT = Path(__file__).parents[2]
 LESSONS, FAMILIES = notebooks.find(ROOT), live_families()
@@ -122,7 +122,7 @@ def test_printing_is_cut_short_and_says_so_once():
 
 @pytest.mark.parametrize("y", [[0, 0], [5e7, 5e7], [np.nan, np.inf], [1, 1e300], [-1e-9, 1e-9], [0.1, 7]])
 def test_a_sketch_of_any_numbers_is_well_formed(y):
-    picture = sketch("a < b", "x", "<y>", Trace("<i>", [0, 1], y, 0))
+    (picture,) = draw_sketches(sketch("a < b", "x", "<y>", Trace("<i>", [0, 1], y, 0)))
     chart = ElementTree.fromstring(f"<p>{picture}</p>")[0]
     assert chart.get("aria-label") == "a < b" and 2 <= len(chart.findall("path")) <= 7
     assert not re.search("nan|inf|<i>|<y>", picture)
@@ -325,6 +325,8 @@ def test_the_suggested_edit_changes_the_result_on_a_phone(page, hosted, family):
     assert (
         output.locator(".live-scores mark").count() and output.get_by_role("img", name=re.compile(r"\w")).count() == 2
     )
+    was, now = (chart.locator("text").all_text_contents() for chart in output.get_by_role("img").all())
+    assert was == now  # the axes
     assert output.evaluate("output => output.scrollWidth <= output.clientWidth")
     assert ("Simulated answers" in output.inner_text()) == ("load_answers" in LESSONS[family].read_text("utf-8"))
 

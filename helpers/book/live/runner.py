@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from helpers.display.checker import same
+from helpers.display.sketch import draw_sketches
 
 MOST_PRINTED = 10_000  # characters in a run
 
@@ -36,11 +37,12 @@ def _numbers(values: Any) -> str:
     return ", ".join(f"{value + 0.0:.4g}" for value in np.ravel(values).round(12)).replace("-", "−")
 
 
-def _experiment(function: Callable, page: ModuleType, sample: dict[str, np.ndarray]) -> dict[str, Any]:
+def _experiment(function: Callable, page: ModuleType, sample: dict[str, np.ndarray], beside: str) -> dict[str, Any]:
     result = function(page, **{name: array.copy() for name, array in sample.items()})
     by_hand = [[name, *map(_numbers, pair), bool(same(*pair[::-1]))] for name, pair in result.by_hand.items()]
     scores = {name: _numbers(score) for name, score in result.scores.items()}
-    return result._asdict() | {"by_hand": by_hand, "scores": scores}
+    drawn = draw_sketches(beside or result.picture, result.picture)
+    return result._asdict() | {"by_hand": by_hand, "scores": scores, "drawn": drawn}
 
 
 def _fault(error: BaseException, cells: dict[str, str]) -> dict[str, Any]:
@@ -68,9 +70,17 @@ def _modules_put_back() -> Iterator[None]:
 
 
 def run_in_page(
-    family: str, cells: dict[str, str], sample: dict | None, show: Callable[[str], object], exercise: str = ""
+    family: str,
+    cells: dict[str, str],
+    sample: dict | None,
+    show: Callable[[str], object],
+    exercise: str = "",
+    beside: str = "",
 ) -> dict:
-    """Run `cells` in order, afresh. Then check the `exercise` or, given its `sample` of data, run the experiment."""
+    """Run `cells` in order, afresh. Then check the `exercise` or, given its `sample` of data, run the experiment.
+
+    Its picture is drawn on the same axes as the one `beside` it.
+    """
     live, exercises = (import_module(f"helpers.lessons.{family}.{name}") for name in ("live", "exercises"))
     reply: dict[str, Any] = {}
     handed: dict[str, Any] = {}  # a cell's `check` line only names the answer, so the verdict does not depend on it
@@ -87,7 +97,7 @@ def run_in_page(
                     raise NameError(f"the answer must be called {exercise}")
                 reply["feedback"] = getattr(exercises, exercise).verdict(answers[exercise])._asdict()
             if sample is not None:
-                reply["result"] = _experiment(getattr(live, f"{family}_live"), page, sample)
+                reply["result"] = _experiment(getattr(live, f"{family}_live"), page, sample, beside)
     except BaseException as error:  # even `exit()` ends only this run
         return {"error": _fault(error, cells)}
     return reply

@@ -47,7 +47,7 @@
       worker ??= new Worker(new URL("worker.js", home), { type: "module" });
       worker.onerror = () => stop?.("Python could not be loaded. Is the book still being served?");
       worker.onmessage = ({ data }) => data.reply ? resolve(data.reply) : data.failed ? stop(data.failed) : listen(data);
-      worker.postMessage({ family, cells: sources, exercise });
+      worker.postMessage({ family, cells: sources, exercise, beside: unedited?.picture ?? "" });
     }).finally(() => (stop = null));
   }
 
@@ -127,12 +127,13 @@
     const edited = algorithm.filter((cell) => cell.editor.getValue() !== cell.source).map((cell) => cell.name);
     const earlier = [["Unedited", unedited], ["Last run", previous]].filter(([, result]) => result);
     const marked = (changed, text) => (changed ? make("mark", "", text) : text);
-    const figure = (title, { picture }) => {
+    const figure = (title, picture) => {
       const node = make("figure", "", make("figcaption", "", title));
       node.insertAdjacentHTML("beforeend", picture);
       return node;
     };
-    const before = unedited && unedited.picture !== now.picture ? [figure("Unedited", unedited)] : [];
+    const [was, is] = now.drawn;
+    const before = was === is ? [] : [figure("Unedited", was)];
     return [
       table("live-by-hand", ["The case done by hand", "By hand", "Now"],
         now.by_hand.map(([name, wanted, got, same]) => [name, wanted, marked(!same, `${same ? "✓" : "✗"} ${got}`)])),
@@ -140,7 +141,7 @@
       table("live-scores", ["Experiment", ...earlier.map(([title]) => title), "Now"],
         Object.entries(now.scores).map(([name, score]) => [name, ...earlier.map(([, result]) => result.scores[name]),
           marked(unedited && score !== unedited.scores[name], score)])),
-      make("div", "live-pictures", ...before, figure("Now", now)),
+      make("div", "live-pictures", ...before, figure("Now", is)),
       make("p", "", `Edited: ${edited.join(", ") || "nothing"}. The page's other outputs are stored, and do not change.`),
     ];
   }

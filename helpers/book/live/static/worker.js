@@ -23,16 +23,17 @@ async function load(family) {
 import json, numpy
 from helpers.book.live.runner import run_in_page
 sample = dict(numpy.load("sample.npz"))
-lambda family, cells, show, exercise: json.dumps(
-    run_in_page(family, dict(json.loads(cells)), None if exercise else sample, show, exercise)
+lambda family, cells, show, exercise, beside: json.dumps(
+    run_in_page(family, dict(json.loads(cells)), None if exercise else sample, show, exercise, beside)
 )`);
 }
 
-onmessage = async ({ data: { family, cells, exercise } }) => {
+onmessage = async ({ data: { family, cells, exercise, beside } }) => {
   try {
     run ??= await load(family);
     postMessage({ progress: "Running…" });
-    postMessage({ reply: JSON.parse(run(family, JSON.stringify(cells), (print) => postMessage({ print }), exercise)) });
+    const show = (print) => postMessage({ print });
+    postMessage({ reply: JSON.parse(run(family, JSON.stringify(cells), show, exercise, beside)) });
   } catch (error) {
     fail(error);
   }
