@@ -7,10 +7,20 @@
   const wordsOf = (text) => split(text).filter((word) => !stopwords.has(word));
   const spell = (text) => ` ${wordsOf(text).map(stem).join(" ")} `;
 
+  const indexed = (word) => Object.hasOwn(Search._index.terms, stem(word));
+
+  // Two words become one where the book only ever writes them as one: k-NN, back propagation.
+  function joined(words, word) {
+    const apart = new RegExp(`\\b${words.at(-1)}[ _-]${word}`, "i");
+    const join = words.length && indexed(words.at(-1) + word) &&
+      !Search._index.filenames.flat().some(({ text }) => apart.test(text));
+    return join ? words.with(-1, words.at(-1) + word) : [...words, word];
+  }
+
   window.splitQuery = (query) =>
-    split(query).map((word) => {
+    split(query).reduce(joined, []).map((word) => {
       const british = word.replace(/(?<=...)iz/, "is").replace(/(?<=...)or/, "our");
-      return Object.hasOwn(Search._index.terms, stem(british)) ? british : word;
+      return indexed(british) ? british : word;
     });
 
   function rate({ text, terms, weight }, query) {
