@@ -84,12 +84,16 @@ def require_site_free(outputs: Outputs, running: Mapping[Path, NotebookNode]) ->
 
 
 def executed(outputs: Outputs) -> dict[Path, tuple[Path, NotebookNode]]:
-    """By source: the file and contents of its last run; in the workbook itself, failing that, as it was published."""
+    """By source: the file and contents of its last run; failing that, as it was published.
+
+    In a folder other than the workbook's, runs are not mixed with published notebooks.
+    """
     found = {}
-    for source in notebooks.find(outputs.root).values():
-        if (last := outputs.build / "notebooks" / source.name).exists():
+    runs = {source: outputs.build / "notebooks" / source.name for source in notebooks.find(outputs.root).values()}
+    for source, last in runs.items():
+        if last.exists():
             found[source] = last, notebooks.read(last)
-        elif outputs.out == outputs.root:
+        elif outputs.out == outputs.root or not any(run.exists() for run in runs.values()):
             with suppress(ValueError):  # running it says why it cannot be read
                 notebook = notebooks.read(source)
                 if any(cell.get("outputs") for cell in notebook.cells):

@@ -214,7 +214,7 @@ def test_live_and_plain_builds_take_turns_in_one_folder(tmp_path, workbook):
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory, workbook):
-    as_if_run(out := tmp_path_factory.mktemp("live"), "start", "autoencoder", "worked_project", *FAMILIES)
+    out = tmp_path_factory.mktemp("live")  # it holds no run, so the book is of the published notebooks
     done = workbook(ROOT, "html", "--live", "--out", out)
     assert done.returncode == 0, done.stderr
     return out / "build/html"
