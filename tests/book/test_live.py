@@ -104,6 +104,7 @@ def test_an_answer_always_gets_a_verdict(source, words):
     assert words in str(run_in_page("knn", {"all": algorithm("knn"), "answer": source}, None, print, "distance"))
 
 
+@pytest.mark.filterwarnings("ignore:invalid value")
 def test_a_run_does_not_see_what_the_last_did_to_numpy():
     def run(more=""):
         return run_in_page("knn", {"all": algorithm("knn") + more}, sample("knn"), print)

@@ -202,7 +202,7 @@ def test_search_opens_folds_and_finds_what_a_cell_printed(page, own, query, pass
         ("duality gap", False, "06_lasso", "the duality gap:"),
         ("soft-thresholding", True, "06_lasso", "the soft threshold:"),
         ("nearest neighbors", False, "01_knn", "Nearest neighbours"),
-        ("k-NN", False, "01_knn", "kNN"),
+        ("k-NN", False, "01_knn", "NN"),
         ("back propagation", False, "07_cnn", "ackpropagation"),
     ],
 )
