@@ -6,6 +6,8 @@ A job takes a size, prepares its input, and returns the call to measure. Each si
 import multiprocessing
 import os
 import re
+import subprocess
+import sys
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -115,7 +117,9 @@ def marking(students: int) -> Call:
         notebook.cells += [new_code_cell(code.replace("return ", f"_ = {student}; return ")) for code in answers]
         (own := Path(folder, "class", f"student {student}")).mkdir(parents=True)
         (own / "lasso.ipynb").write_bytes(notebooks.as_bytes(notebook))
-    return partial(succeed, "mark", f"{folder}/class", "--out", f"{folder}/marks")
+    # As a command of its own: each answer's process loads the main module, and this one imports torch.
+    mark = [sys.executable, "-m", "helpers.cli", "mark", f"{folder}/class", "--out", f"{folder}/marks"]
+    return partial(subprocess.run, mark, check=True, capture_output=True)
 
 
 LINEAR, SQUARE = "10×", "100×"

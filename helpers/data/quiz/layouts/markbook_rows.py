@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 
 from helpers.data.advice import option, shown
 from helpers.data.quiz import words
@@ -46,7 +47,8 @@ def _label_shapes(page: Page) -> tuple[np.ndarray, np.ndarray]:
 def take_key(page: Page) -> dict[int, str]:
     """Remove the rows of topics and the key, and return the key's cells by column."""
     page.set_aside(_says(page, TOPICS) & (np.arange(len(page.rows)) <= _TOP), "of topics")
-    key, in_words = _says(page, _KEY), (page.marks(page.rows)[1] == NO_MARK).mean(axis=1) > 0.5
+    key, in_words = _says(page, _KEY), np.zeros(len(page.rows), dtype=bool)
+    in_words[key] = (page.marks(page.rows[key])[1] == NO_MARK).mean(axis=1) > 0.5
     key &= bool(page.having(*words.IDENTITY)) or not page.mostly(0, "(?i)correct|right|wrong")  # marks, with no names
     key[_TOP:-4] &= in_words[_TOP:-4]  # among the marks, Key is a name
     key |= page.named([page.given.key] * (page.key is None))
@@ -115,7 +117,7 @@ def _blank_absences(page: Page, columns: list[int], among: np.ndarray, keyed: bo
     """A word or a code that fills a student's row and stands nowhere else, such as “ill” or 99, is no answer."""
     cells = page.rows[:, columns]
     uniform = ((cells == cells[:, :1]) | (cells == "")).all(axis=1)
-    usual = {*cells[~uniform].ravel()}
+    usual = {*pd.unique(cells[~uniform].ravel())}
     word = re.compile(r"-?99+|\D{3,}" if keyed else r"-?99+|[^\W\d]+\.?")
     telling = page.count(columns[:1], lambda text: text not in usual and word.fullmatch(text)) > 0
     telling &= keyed | (page.marks(cells[:, 0])[1] != SHARE)
@@ -127,11 +129,11 @@ def _statistics(row: np.ndarray, rest: np.ndarray, fewest: int) -> tuple[bool, b
 
     A student may be near the mean on a question or two, so it takes the `fewest` cells.
     """
-    marks = np.ma.masked_invalid(rest)
-    sums, counts, means = marks.sum(axis=0).filled(0), marks.count(axis=0), marks.mean(axis=0).filled(0)
+    sums, counts = np.nansum(rest, axis=0), (~np.isnan(rest)).sum(axis=0)
+    means, middle = sums / np.maximum(counts, 1), np.ma.median(np.ma.masked_invalid(rest[:500]), axis=0)
     figures = np.array([sums, counts, means, sums / len(rest), 100 * means])
     near = np.isclose(row, figures, rtol=0.02, atol=0.051).any(axis=0) & ~(rest == row).any(axis=0)
-    ends = marks.max(axis=0), marks.min(axis=0), np.ma.median(marks, axis=0), means.round()
+    ends = np.fmax.reduce(rest), np.fmin.reduce(rest), middle, means.round()
     return near.sum() >= max(fewest, 0.6 * (row >= 0).sum()), any(np.array_equal(row, end) for end in ends)
 
 
@@ -172,7 +174,9 @@ def drop_figures(page: Page, columns: list[int], keyed: bool) -> None:
 
 def take_unlabelled_maxima(page: Page, columns: list[int]) -> dict[int, str]:
     """A first or last row with an odd label may be a student's all the same, so its marks must be unusual too."""
-    value, odd = page.marks(page.rows[:, columns])[0], _label_shapes(page)[1]
+    if not (odd := _label_shapes(page)[1]).any():
+        return {}
+    value = page.marks(page.rows[:, columns])[0]
     top, foot = np.logical_and.accumulate(odd), np.logical_and.accumulate(odd[::-1])[::-1]
     outer, students = _edges(page) & (top | foot) & (page.count(columns, bool) > 0), value[~odd]
     above = (value > np.fmax.reduce(students, initial=0)).any(axis=1)
