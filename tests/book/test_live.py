@@ -19,7 +19,7 @@ from zipfile import ZipFile
 import numpy as np
 import pytest
 from nbformat import v4
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from helpers.book import notebooks
 from helpers.book.live import libraries
@@ -221,16 +221,10 @@ def site(tmp_path_factory, workbook):
     return out / "build/html"
 
 
-@pytest.fixture(scope="module")
-def chromium():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium"))
-
-
 @pytest.fixture
-def page(chromium):
+def page(browser):
     """After the test, no request may have tried to leave, and no script may have failed."""
-    context, faults = chromium.new_context(), []
+    context, faults = browser.new_context(), []
     context.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), lambda to: (faults.append(to.request.url), to.abort()))
     page = context.new_page()
     page.asked = []
@@ -267,7 +261,7 @@ class Cell:
 
     def run(self, status="Done."):
         self.box.locator("textarea").press("Shift+Enter")
-        expect(self.box.get_by_role("status")).to_have_text(status, timeout=60_000)
+        expect(self.box.get_by_role("status")).to_have_text(status)
         return self.box.locator(".live-output")
 
     def row(self, name):

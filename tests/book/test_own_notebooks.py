@@ -5,13 +5,11 @@ import io
 import json
 import os
 import re
-import shutil
 
 import nbformat
 import pytest
 from nbformat.v4 import new_code_cell as code, new_markdown_cell as text, new_notebook, new_raw_cell as raw
 from PIL import Image
-from playwright.sync_api import sync_playwright
 
 LESSON = "from helpers.display.lesson import Lesson\nlesson = Lesson('knn')\nlesson.record('{}', 'test', 'accuracy', 1)"
 MUTE = "class Stop(Exception):\n    def _render_traceback_(self): pass\nraise Stop('no data yet')"
@@ -146,30 +144,28 @@ def test_a_copy_of_a_lesson_saves_under_its_own_name(book):
 
 
 @pytest.mark.book
-def test_the_pages_look_as_in_jupyterlab(book):
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium"))
-        page, faults = browser.new_context(offline=True).new_page(), []
-        page.on("requestfailed", lambda request: faults.append(request.url))
+def test_the_pages_look_as_in_jupyterlab(book, browser):
+    page, faults = browser.new_context(offline=True).new_page(), []
+    page.on("requestfailed", lambda request: faults.append(request.url))
 
-        def follow(title):
-            page.goto((book[0] / "build/html/index.html").as_uri())
-            address = page.locator(".lessons a", has_text=title).evaluate("link => link.href")
-            page.locator("nav.bd-links a", has_text=title).click()
-            page.wait_for_url(lambda url: url == address)
-            page.evaluate("() => window.MathJax.startup.promise")
-            return page.locator("article")
+    def follow(title):
+        page.goto((book[0] / "build/html/index.html").as_uri())
+        address = page.locator(".lessons a", has_text=title).evaluate("link => link.href")
+        page.locator("nav.bd-links a", has_text=title).click()
+        page.wait_for_url(lambda url: url == address)
+        page.evaluate("() => window.MathJax.startup.promise")
+        return page.locator("article")
 
-        article = follow("A late title")
-        assert article.locator("pre").inner_text().strip() == "x = 1" and article.locator("h1").count() == 1
-        assert article.locator("h2", has_text="Another").count() == 1
-        article = follow("my #1")
-        assert "Seen" in article.inner_text() and "% too" in article.inner_text() and article.locator("s, del").count()
-        article = follow("maths")
-        assert article.locator("mjx-container").count() == 5 and not article.locator("[data-mjx-error]").count()
-        assert article.locator("mjx-container").first.locator("mjx-mtr, [data-mml-node=mtr]").count() == 2
-        assert article.inner_text().count(r"\begin{align}x") == 2 and "my plot.png" in article.inner_text()
-        assert follow("shown").locator("mjx-container").count() == 3
-        article = follow("pictures")
-        assert article.locator("img").evaluate_all("all => all.map(i => i.naturalWidth)") == [21, 22, 23, 24, 23, 23]
-        assert "IntSlider(value=0)" in article.inner_text() and not faults
+    article = follow("A late title")
+    assert article.locator("pre").inner_text().strip() == "x = 1" and article.locator("h1").count() == 1
+    assert article.locator("h2", has_text="Another").count() == 1
+    article = follow("my #1")
+    assert "Seen" in article.inner_text() and "% too" in article.inner_text() and article.locator("s, del").count()
+    article = follow("maths")
+    assert article.locator("mjx-container").count() == 5 and not article.locator("[data-mjx-error]").count()
+    assert article.locator("mjx-container").first.locator("mjx-mtr, [data-mml-node=mtr]").count() == 2
+    assert article.inner_text().count(r"\begin{align}x") == 2 and "my plot.png" in article.inner_text()
+    assert follow("shown").locator("mjx-container").count() == 3
+    article = follow("pictures")
+    assert article.locator("img").evaluate_all("all => all.map(i => i.naturalWidth)") == [21, 22, 23, 24, 23, 23]
+    assert "IntSlider(value=0)" in article.inner_text() and not faults

@@ -4,7 +4,6 @@ import functools
 import http.server
 import os
 import re
-import shutil
 import socket
 import subprocess
 import sys
@@ -17,7 +16,7 @@ from urllib.request import url2pathname
 import pandas as pd
 import pytest
 from nbformat import v4, validate
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from helpers.book import notebooks, site
 from helpers.data import cells
@@ -30,14 +29,6 @@ PROSE = """() => { const article = document.querySelector('article').cloneNode(t
     article.querySelectorAll('pre, code, mjx-container, script, style').forEach(node => node.remove());
     return article.textContent; }"""
 CUT = Path(__file__).with_name("cut.js").read_text("utf-8")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = os.environ.get("CHROMIUM") or shutil.which("chromium")
-    assert chromium, "install Chromium, or set CHROMIUM to its path"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture
@@ -98,7 +89,7 @@ def first_result(page, book, query):
     """Open it, and see a marked word."""
     page.goto(f"{book}/search.html?q={quote(query)}")
     page.locator("#search-results a").first.click()
-    expect(page.locator("article .highlighted").first).to_be_in_viewport(timeout=20_000)
+    expect(page.locator("article .highlighted").first).to_be_in_viewport()
     assert not page.faults and not page.outside
 
 
@@ -216,7 +207,7 @@ def test_search_finds_slack(page):
     open_page(page, "index")
     page.keyboard.press("Control+k")
     page.keyboard.type("slack\n")
-    expect(page.locator("#search-results a[href^='05_svm']").first).to_be_visible(timeout=20_000)
+    expect(page.locator("#search-results a[href^='05_svm']").first).to_be_visible()
     assert not page.faults and not page.outside
 
 
@@ -234,13 +225,15 @@ def test_a_notebook_runs_to_its_end_in_jupyterlab(page, tmp_path):
     options += ["--expose-app-in-browser", "--LabApp.news_url=None", "--LabApp.extension_manager=readonly"]
     options += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
     folders = {f"JUPYTER{part}_DIR": str(tmp_path / part) for part in ("_CONFIG", "_RUNTIME", "LAB_WORKSPACES")}
+    settings = tmp_path / "_CONFIG/lab/user-settings/@jupyterlab/notebook-extension/tracker.jupyterlab-settings"
+    settings.parent.mkdir(parents=True)
+    settings.write_text('{"windowingMode": "none"}')  # or cells are drawn only when in view, and the browser is idle
     lab = subprocess.Popen([sys.executable, "-m", "jupyterlab", *options], cwd=tmp_path, env=os.environ | folders)
     try:
         while not list((tmp_path / "_RUNTIME").glob("jpserver-*.json")):
             assert lab.poll() is None
             time.sleep(0.2)
         time.sleep(1)
-        page.set_viewport_size({"width": 1280, "height": 16_000})  # JupyterLab draws only the cells in view
         page.goto(f"http://127.0.0.1:{port}/lab/tree/notebooks/01_knn.ipynb?token=test")
         panel = "window.jupyterapp?.shell.currentWidget"
         page.wait_for_function(f"{panel}?.sessionContext?.session?.kernel?.status == 'idle'", timeout=120_000)
