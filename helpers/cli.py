@@ -1,6 +1,8 @@
 """The `workbook` command. Each action imports what it needs, so that `--help` is instant."""
 
 import argparse
+import atexit
+import gc
 import io
 import shutil
 import signal
@@ -163,6 +165,10 @@ def main(argv: list[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack the letters of a name
     args = parser().parse_args(argv)
+    # Libraries load many objects and no garbage. Searching them for it, now and at the end, takes a fifth of a report.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]  # 0.7 s, for a format that no notebook has
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop the kernels, as for Ctrl-C
     try:
         return args.action(args)

@@ -14,6 +14,9 @@ from papermill.translators import translate_parameters
 
 from helpers.data import cells
 
+# Libraries load many objects and no garbage. Searching them less often, and not at exit, saves a tenth of a quick run.
+_LESS_COLLECTION = "import atexit, gc; gc.set_threshold(20_000); atexit.register(gc.freeze); del atexit, gc"
+
 
 class Client(PapermillNotebookClient):
     """Judges a cell by the kernel's reply. Its outputs can show an error that was caught, or lack one that was not."""
@@ -54,7 +57,8 @@ def execute(
         )
     (log := logging.getLogger("papermill")).setLevel(logging.CRITICAL)
     (manager := NotebookExecutionManager(done, progress_bar=False)).notebook_start()
-    client = Client(manager, kernel_name="python3", log=log, extra_arguments=["--log-level=CRITICAL"])
+    arguments = ["--log-level=CRITICAL", f"--IPKernelApp.code_to_run={_LESS_COLLECTION}"]
+    client = Client(manager, kernel_name="python3", log=log, extra_arguments=arguments)
     client.on_cell_error = client.note_error
     with tempfile.TemporaryFile() as console:  # what the kernel says of itself matters only if it dies
         try:

@@ -25,7 +25,6 @@ from helpers.book.site import build_site
 from helpers.data import eedi
 from helpers.data.order import Order
 from helpers.data.owned import contents
-from helpers.display.exhibits import EXHIBITS
 from helpers.evaluation import runs
 
 Outcome = tuple[NotebookNode, str, float]  # the executed copy, what stopped it, and the seconds that it took
@@ -58,7 +57,7 @@ def _keep(job: Plan, name: str, scratch: Path, done: NotebookNode, finished: boo
                     saved = contents(other).items()
                     files |= {prefix + n: content for n, content in saved if "/" not in n and n != "run.json"}
                     if prefix:
-                        shutil.copytree(other, folder / EXHIBITS / quote(prefix, ""), dirs_exist_ok=True)
+                        shutil.copytree(other, folder / runs.EXHIBITS / quote(prefix, ""), dirs_exist_ok=True)
             figures.write(files, only=True)
             shown = figures.path
         run.write(folder)

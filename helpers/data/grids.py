@@ -9,11 +9,11 @@ import zipfile
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 import chardet
 import clevercsv
 import numpy as np
-import openpyxl
 import pandas as pd
 
 from helpers.data.advice import quoted
@@ -74,6 +74,8 @@ def _only_table(archive: zipfile.ZipFile, limit: int) -> bytes:
 
 def workbook_grid(content: bytes, name: str | None, max_cells: int) -> tuple[str, np.ndarray]:
     """Return the named sheet, or else the visible sheet with the most filled cells."""
+    import openpyxl  # slow to load, and most files are text
+
     unpacked = sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(content)).infolist())
     _require_size(unpacked, MAX_WORKBOOK_BYTES, "unpacked, the workbook")
     with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
@@ -89,7 +91,7 @@ def workbook_grid(content: bytes, name: str | None, max_cells: int) -> tuple[str
     return fullest if len(book.worksheets) > 1 else "", grids[fullest]
 
 
-def _sheet_grid(sheet: openpyxl.worksheet.worksheet.Worksheet, max_cells: int) -> np.ndarray:
+def _sheet_grid(sheet: Any, max_cells: int) -> np.ndarray:
     sheet.reset_dimensions()  # the size that a workbook states is often wrong
     rows, width = {}, 0
     for i, row in enumerate(sheet.values):

@@ -16,7 +16,7 @@ class Order:
     build: str = ""
     started_in: str = ""  # where the user's relative paths start
     offline: bool = False  # the download has been tried already
-    jobs: int = 1  # processes for sweeps, seeds and folds
+    jobs: int = 0  # processes for sweeps, seeds and folds; 0 leaves it to the notebook
     cluster: str = ""
 
     @classmethod

@@ -15,7 +15,8 @@ from matplotlib.collections import Collection, QuadMesh
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-EXHIBITS = "export"  # their folder in a saved run. figures/ takes no folder from there
+from helpers.evaluation.runs import EXHIBITS
+
 MOST_ROWS, MOST_COLUMNS = 500, 40
 MOST_MARKS = 20_000  # in a figure. More make a PDF slow to write and to open
 

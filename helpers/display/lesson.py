@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from helpers.data.answers import AnswerSet
 from helpers.display import output, saved
 from helpers.display.cautions import say_warnings_in_prose
-from helpers.display.exhibits import EXHIBITS, Exhibit, as_pdf
+from helpers.display.exhibits import Exhibit, as_pdf
 from helpers.display.loaded import restart_note
 from helpers.display.origin import Origin
 from helpers.display.session import Session
@@ -23,7 +23,7 @@ from helpers.display.text import as_csv, in_markdown
 from helpers.evaluation import predictions, soundness
 from helpers.evaluation.intervals import Estimate
 from helpers.evaluation.results import Results
-from helpers.evaluation.runs import Run
+from helpers.evaluation.runs import EXHIBITS, Run
 
 QUICK = "> **Quick run.** Each step is a smaller job, with two folds for five, so the scores differ."
 

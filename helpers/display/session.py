@@ -20,13 +20,13 @@ from helpers.data import cells
 from helpers.data.order import Order
 from helpers.data.owned import Folder, locked
 from helpers.display.catalogue import as_saved, lessons_in, published
-from helpers.display.exhibits import EXHIBITS, Exhibit, write_exhibits
+from helpers.display.exhibits import Exhibit, write_exhibits
 from helpers.display.loaded import helpers_in_use, restart_note
 from helpers.display.output import show
 from helpers.display.trail import Trail, cell_key, headings_above
 from helpers.display.waiting import awaited
 from helpers.evaluation import runs
-from helpers.evaluation.runs import Run
+from helpers.evaluation.runs import EXHIBITS, Run
 
 
 def _plain(value: Any) -> Any:

@@ -10,6 +10,8 @@ from typing import Any
 import matplotlib.pyplot as plt
 from matplotlib.figure import Figure
 
+from helpers.models import progress
+
 # Read the sliders as the digits of a frame number, and show that frame alone.
 ON_INPUT = (
     "let frame = 0;"
@@ -47,7 +49,8 @@ def slider_html(draw: Callable[..., Figure], controls: Mapping[str, Sequence[Any
         for (name, texts), at in zip(labels.items(), start, strict=True)
     ]
     frames = []
-    for position in itertools.product(*(range(len(values)) for values in controls.values())):
+    positions = list(itertools.product(*(range(len(values)) for values in controls.values())))
+    for position in progress.bar(positions, "frames"):
         values = [options[at] for options, at in zip(controls.values(), position, strict=True)]
         setting = ", ".join(f"{name}: {texts[at]}" for (name, texts), at in zip(labels.items(), position, strict=True))
         frames.append(_frame(draw(*values), f"{alt} ({setting})", position == start))

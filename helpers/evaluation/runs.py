@@ -10,6 +10,7 @@ from helpers.data.owned import Folder, checksum, contents
 
 PACKAGE = Path(__file__).parents[1]
 COMPUTING = ("data", "models", "evaluation")  # the layers that results come from
+EXHIBITS = "export"  # a saved run's folder for `workbook export`. figures/ takes no folder from there
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """`workbook report`: a quiz export becomes a page and two or three spreadsheets."""
 
 import argparse
-import gc
 from pathlib import Path
 from typing import Any
 
@@ -44,14 +43,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def report_on_quiz(args: argparse.Namespace) -> int:
-    gc.disable()  # the libraries load no garbage, and searching them for it takes a fifth of a small report's time
     from helpers.data.advice import DISCREET, wording
     from helpers.data.quiz import counted
     from helpers.report.analysis import analyse, load_quiz
     from helpers.report.files import check_destination, write_report
 
-    gc.freeze()
-    gc.enable()
     with wording(DISCREET, args.anonymous):
         check_destination(args.out, args.file)
     quiz = load_quiz(args.file, **reading_options(args))

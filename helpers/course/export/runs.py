@@ -12,11 +12,11 @@ import pandas as pd
 from helpers.book.notebooks import is_workbook
 from helpers.data import cells
 from helpers.display.catalogue import as_saved, lessons_in
-from helpers.display.exhibits import EXHIBITS, Exhibit, read_exhibits
+from helpers.display.exhibits import Exhibit, read_exhibits
 from helpers.display.text import from_spreadsheet
 from helpers.display.trail import headings_above
 from helpers.evaluation.results import COLUMNS
-from helpers.evaluation.runs import Run, differences, helper_marks, saved_runs
+from helpers.evaluation.runs import EXHIBITS, Run, differences, helper_marks, saved_runs
 
 _PLACES = ("build/saved", "build/lab")
 _ADVICE = (
