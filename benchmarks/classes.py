@@ -1,8 +1,10 @@
 """The answers that the response models are timed on."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from helpers.data.answers import Split, load_answers, split_answers
 from helpers.data.simulate import simulate_class
@@ -25,3 +27,9 @@ def matrix(train: Split) -> np.ndarray:
     marks = np.full(train.X.max() + 1, np.nan)
     marks[tuple(train.X.to_numpy().T)] = train.y
     return marks
+
+
+def write_quiz(folder: Path, students: int, questions: int) -> Path:
+    marks = simulate_class(students, questions).y.reshape(students, questions)
+    pd.DataFrame(marks).add_prefix("Q").rename_axis("student").to_csv(file := folder / "quiz.csv")
+    return file

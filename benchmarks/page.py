@@ -2,7 +2,7 @@
 
 import platform
 import re
-from importlib.metadata import version
+from importlib.metadata import distributions
 from pathlib import Path
 
 import joblib
@@ -16,7 +16,8 @@ def duration(seconds: float) -> str:
 
 
 def machine(*packages: str) -> str:
-    versions = ", ".join(f"{name} {version(name)}" for name in packages)
+    installed = {package.name.lower().replace("_", "-"): package.version for package in distributions()}
+    versions = ", ".join(f"{name} {installed[name]}" for name in packages if name in installed)
     system = f"{platform.system()} {platform.machine()}, Python {platform.python_version()}"
     return f"{joblib.cpu_count()} cores, {system}; {versions}."
 

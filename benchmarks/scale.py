@@ -5,13 +5,10 @@ A job takes a size, prepares its input, and returns the call to measure. Each si
 
 import multiprocessing
 import os
-import re
-import subprocess
-import sys
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import chdir, redirect_stdout, suppress
+from contextlib import chdir, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,17 +16,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import psutil
-from nbformat.v4 import new_code_cell
 from sklearn.datasets import make_classification, make_regression
 
 from benchmarks.case import timed
+from benchmarks.classes import write_quiz
+from benchmarks.commands import Call, among_notebooks, exporting, marking, on_quiz, serving
 from benchmarks.page import duration, fill, machine, markdown
-from helpers.book import notebooks
-from helpers.cli import main as workbook
 from helpers.data.answers import split_answers
-from helpers.data.cells import tagged
 from helpers.data.images import load_images
-from helpers.data.paths import SHIPPED
 from helpers.data.quiz import read_quiz
 from helpers.data.simulate import simulate_class
 from helpers.data.tables import read_table
@@ -40,8 +34,6 @@ from helpers.models.irt import IRT, Rasch
 from helpers.models.knn import KNN
 from helpers.models.lasso import lasso_path
 from helpers.models.svm import SVM
-
-Call = Callable[[], Any]
 
 
 def responses(model: Any, students: int) -> Call:
@@ -68,14 +60,8 @@ def cnn(images: int) -> Call:
     return partial(CNN(epochs=1, random_state=0).fit, *load_images().train.sample(images))
 
 
-def quiz_file(students: int) -> str:
-    marks = simulate_class(students, 100).y.reshape(students, 100)
-    pd.DataFrame(marks).add_prefix("Q").rename_axis("student").to_csv("quiz.csv")
-    return "quiz.csv"
-
-
 def quiz_reader(students: int) -> Call:
-    return partial(read_quiz, quiz_file(students))
+    return partial(read_quiz, write_quiz(Path.cwd(), students, 100))
 
 
 def table_reader(rows: int) -> Call:
@@ -90,39 +76,7 @@ def image_reader(images: int) -> Call:
     return partial(load_images, "images.npz")
 
 
-def succeed(*words: str) -> None:
-    if workbook(list(words)):
-        raise RuntimeError(f"workbook {' '.join(words)} failed")
-
-
-def command(words: list[str], students: int) -> Call:
-    if not Path("notebooks").exists():
-        succeed("init", ".")
-    return partial(succeed, *words, str(Path(quiz_file(students)).resolve()))
-
-
-def export(students: int) -> Call:
-    command(["run", "irt", "--data"], students)()
-    return partial(succeed, "export", "irt", "--to", "paper")
-
-
-def marking(students: int) -> Call:
-    """Everyone hands in the Lasso assignment with the right answers, each in a text of their own."""
-    lesson = notebooks.read(notebooks.find(SHIPPED)["lasso"]).cells
-    answers = [cell.source for cell in lesson if tagged(cell, "algorithm")]
-    answers += re.findall(r"(?s)```python\n(.*?)```", "".join(c.source for c in lesson if tagged(c, "solution")))
-    succeed("init", folder := tempfile.mkdtemp(dir="."), "--assignment")
-    for student in range(students):
-        notebook = notebooks.read(notebooks.find(Path(folder))["lasso"])
-        notebook.cells += [new_code_cell(code.replace("return ", f"_ = {student}; return ")) for code in answers]
-        (own := Path(folder, "class", f"student {student}")).mkdir(parents=True)
-        (own / "lasso.ipynb").write_bytes(notebooks.as_bytes(notebook))
-    # As a command of its own: each answer's process loads the main module, and this one imports torch.
-    mark = [sys.executable, "-m", "helpers.cli", "mark", f"{folder}/class", "--out", f"{folder}/marks"]
-    return partial(subprocess.run, mark, check=True, capture_output=True)
-
-
-LINEAR, SQUARE = "10×", "100×"
+LINEAR, SQUARE, OWN = "10×", "100×", "own notebooks"
 JOBS: dict[str, tuple[Callable[[int], Call], int, str, str]] = {  # job, usual size, unit, growth that the job needs
     "`KNN` by student": (partial(responses, KNN()), 542, "students", SQUARE),
     "`KNN` by question": (partial(responses, KNN(by="item")), 542, "students", LINEAR),
@@ -138,21 +92,23 @@ JOBS: dict[str, tuple[Callable[[int], Call], int, str, str]] = {  # job, usual s
     "`read_quiz`, 100 questions": (quiz_reader, 2000, "students", LINEAR),
     "The table reader, 20 columns": (table_reader, 20_000, "rows", LINEAR),
     "The image reader": (image_reader, 6000, "images", LINEAR),
-    "`workbook report`": (partial(command, ["report"]), 2000, "students", LINEAR),
-    "`workbook run irt --data`": (partial(command, ["run", "irt", "--data"]), 200, "students", LINEAR),
-    "`workbook export` of that run": (export, 200, "students", "1×"),
+    "`workbook report`": (partial(on_quiz, ["report"]), 2000, "students", LINEAR),
+    "`workbook run irt --data`": (partial(on_quiz, ["run", "irt", "--data"]), 200, "students", LINEAR),
+    "`workbook new`": (partial(among_notebooks, ["new", "mine{}"]), 5, OWN, "1×"),
+    "`workbook init --assignment`": (partial(among_notebooks, ["init", "../{}", "--assignment"]), 5, OWN, "1×"),
+    "`workbook init --from`": (partial(among_notebooks, ["init", "../{}", "--from", "."]), 5, OWN, LINEAR),
+    "`workbook html`": (partial(among_notebooks, ["html"]), 5, OWN, LINEAR),
+    "`workbook html --live`": (partial(among_notebooks, ["html", "--live"]), 5, OWN, LINEAR),
+    "`workbook serve`, every file": (serving, 5, OWN, LINEAR),
+    "`workbook export`": (exporting, 10, "figures and tables", LINEAR),
     "`workbook mark`, the Lasso": (marking, 10, "students", LINEAR),
 }
 
 
 def in_worker(name: str, size: int, measuring: Any) -> float:
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        chdir(folder),
-        Path(os.devnull).open("w") as quiet,
-        redirect_stdout(quiet),
-    ):
-        JOBS[name][0](min(size, 200))()  # load and compile
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        if not name.startswith("`workbook"):
+            JOBS[name][0](min(size, 200))()  # load and compile
         call = JOBS[name][0](size)
         measuring.set()
         seconds = [timed(call)[0]]
