@@ -12,11 +12,11 @@ from nbformat import NotebookNode
 from helpers.data import cells
 from helpers.data.owned import RECORD
 from helpers.data.paths import SHIPPED
-from helpers.display.catalogue import lessons_in
+from helpers.display.catalogue import lessons_in, numbered_in
 
 
 def numbered(root: Path) -> list[Path]:
-    return sorted(filter(Path.is_file, root.glob("notebooks/[0-9][0-9]_?*.ipynb")), key=lambda path: path.stem)
+    return numbered_in(root / "notebooks")
 
 
 def is_workbook(folder: Path) -> bool:

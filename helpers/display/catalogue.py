@@ -18,10 +18,15 @@ def as_saved(path: Path | None) -> cells.Notebook:
     return {"cells": [], "metadata": {}}
 
 
+def numbered_in(folder: Path) -> list[Path]:
+    """Each NN_name.ipynb, in the book's order."""
+    return sorted(filter(Path.is_file, folder.glob("[0-9][0-9]_?*.ipynb")), key=lambda path: path.stem)
+
+
 def lessons_in(folder: Path) -> dict[str, Path]:
-    """Each NN_name.ipynb by name, in the book's order; of two with one name, the first."""
+    """The numbered notebooks by name; of two with one name, the first."""
     found: dict[str, Path] = {}
-    for path in sorted(filter(Path.is_file, folder.glob("[0-9][0-9]_?*.ipynb")), key=lambda path: path.stem):
+    for path in numbered_in(folder):
         found.setdefault(path.stem[3:], path)
     return found
 
