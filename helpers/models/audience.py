@@ -14,9 +14,7 @@ def leading(matrix: np.ndarray | sparse.csr_array, rank: int) -> np.ndarray:
 
 def audience(asked: sparse.csr_array, discount: float) -> np.ndarray:
     """Unit vectors, alike for questions that the same students were asked. `asked` is questions × students."""
-    weighted = asked @ sparse.diags_array(
-        asked.sum(axis=0) ** -discount
-    )  # a student who answered everything says little
+    weighted = asked @ sparse.diags_array(asked.sum(axis=0) ** -discount)  # one who answered everything says little
     return normalize(leading(normalize(weighted).astype(np.float32), 100))
 
 

@@ -49,7 +49,7 @@ def residual_agreement(model: ResponseGP, train: Split, residual: NDArray, pairs
     one, two = repeated.iloc[:-1].reset_index(drop=True), repeated.iloc[1:].reset_index(drop=True)
     keep = (one["student"] == two["student"]) & (one["place"] != two["place"])
     one, two = one[keep], two[keep]
-    cosine = np.einsum("nk,nk->n", model.directions_[one["place"]], model.directions_[two["place"]])
+    cosine = (model.directions_ @ model.directions_.T)[one["place"], two["place"]]
     band = (np.digitize(np.exp(3 * (cosine - 1)), np.arange(1, 8) / 8) + 0.5) / 8
     products = (one["residual"] * two["residual"] / residual.var()).groupby(band)
     return products.mean()[products.size() >= 100].rename_axis("Closeness of the two questions").to_frame("correlation")

@@ -102,7 +102,8 @@ class Term:
 
     def between(self, rows: Index, columns: Index) -> Matrix:
         """Each Kₛ between two sets of points. A new point, −1, shares only K₀."""
-        blocks = self.kernels[:, rows[..., None], columns[..., None, :]].copy()
+        pairs = rows[..., None] * self.kernels.shape[2] + columns[..., None, :]
+        blocks = self.kernels.reshape(len(self.kernels), -1).take(pairs, axis=1)
         blocks[1:, rows < 0] = 0
         return blocks
 
