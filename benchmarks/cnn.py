@@ -16,8 +16,8 @@ from torch import nn
 
 from benchmarks.case import Case
 from helpers.data.images import Labelled, load_images
-from helpers.models.cnn import CNN
-from helpers.models.cnn.algorithm import one_cycle
+from helpers.models.cnn import CNN, fourier
+from helpers.models.cnn.algorithm import convolve, one_cycle
 
 Predict = Callable[[np.ndarray], np.ndarray]
 
@@ -80,9 +80,13 @@ def cases() -> Iterator[Case]:
 
 
 def switches() -> Iterator[tuple[str, str, Callable, Callable]]:
-    """Turned off, a batch stays whole and BLAS has the cores. It takes two idle cores to see the difference."""
+    """Without halves, a batch stays whole and BLAS has the cores. It takes two idle cores to see the difference."""
     part = load_images().train.sample(10_000)
     off = partial(patch.object, CNN, "_threads", nullcontext)
     yield "halves.py", "10,000 of MNIST", partial(CNN(epochs=1, random_state=0).fit, *part), off
     colour = partial(CNN(epochs=1, batch_size=128, random_state=0).fit, *in_colour(part))
     yield "halves.py", "10,000 colour images, batches of 128", colour, off
+    direct = partial(patch.object, fourier, "in_waves", convolve)
+    yield "fourier.py", "10,000 of MNIST", partial(CNN(epochs=1, random_state=0).fit, *part), direct
+    wide = partial(CNN(epochs=1, filters=(64, 128), random_state=0).fit, *part.sample(2000))
+    yield "fourier.py", "2,000 of MNIST, 64 and 128 filters", wide, direct

@@ -17,7 +17,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from threadpoolctl import threadpool_limits
 
 from helpers.data.images import load_images
-from helpers.models.cnn import CNN
+from helpers.models.cnn import CNN, fourier
 from helpers.models.cnn.algorithm import (
     ConvNet,
     adam,
@@ -29,12 +29,15 @@ from helpers.models.cnn.algorithm import (
     one_cycle,
     plan_layers,
     pool,
+    random_network,
     sgd,
     shuffled,
     train_network,
 )
 from helpers.models.cnn.augment import random_moves, warp
 from helpers.models.cnn.estimator import sharpness
+from helpers.models.cnn.fourier import in_waves
+from helpers.models.cnn.halves import in_halves
 from helpers.models.torch_networks import DenseNetwork, TorchCNN, autograd
 
 DIGITS = load_digits()
@@ -117,8 +120,40 @@ def test_the_loop_moves_the_weights_as_pytorchs_optimisers_do(step, kind):
 def test_a_convolution_matches_scipy():
     rng = np.random.default_rng(0)
     x, W = rng.normal(size=(7, 2, 9, 1)), rng.normal(size=(1, 3, 3, 2))
-    expected = 5 + sum(signal.correlate2d(x[:, c, :, 0], W[0, ..., c], "valid") for c in range(2))
-    np.testing.assert_allclose(convolve(x, W, np.array([5.0]), True)[0][:, 0, :, 0], expected)
+    expected = sum(signal.correlate2d(x[:, c, :, 0], W[0, ..., c], "valid") for c in range(2))
+    np.testing.assert_allclose(convolve(x, W, True)[0][:, 0, :, 0], expected)
+
+
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize(("dtype", "tolerance"), [(np.float64, 1e-12), (np.float32, 1e-5)])
+def test_waves_give_pytorchs_convolution_and_gradients(seed, dtype, tolerance, monkeypatch):
+    rng, ran_on = np.random.default_rng(seed), []
+    size, (width, height), first = rng.integers(4, 8), rng.integers(13, 22, 2), seed % 4 == 0
+    x, W = rng.normal(size=(width, 12, height, 2)).astype(dtype), rng.normal(size=(20, size, size, 12)).astype(dtype)
+    monkeypatch.setattr(fourier, "convolve", lambda x, W, first: ran_on.append(W.ndim) or convolve(x, W, first))
+    z, back = in_waves(x, W, first)
+    dx, dW = back(delta := rng.normal(size=z.shape).astype(dtype))
+    their_x, their_W = torch.tensor(x, requires_grad=True), torch.tensor(W, requires_grad=True)
+    their_z = torch.nn.functional.conv2d(their_x.permute(3, 1, 2, 0), their_W.permute(0, 3, 2, 1)).permute(3, 1, 2, 0)
+    their_z.backward(torch.tensor(delta))
+    assert ran_on == [5] and (dx is None) == first
+    for ours, theirs in [(z, their_z.detach()), (dW, their_W.grad), (dx, their_x.grad)][: 3 - first]:
+        assert ours.dtype == dtype
+        np.testing.assert_allclose(ours, theirs, atol=tolerance * abs(ours).max())
+
+
+@pytest.mark.parametrize(
+    ("count", "side", "parts"), [(64, 8, [64]), (64, 28, [32, 32]), (131, 28, [32, 33, 33, 33]), (1, 80, [1])]
+)
+def test_a_batchs_parts_add_up_to_the_whole(count, side, parts):
+    rng, seen = np.random.RandomState(0), []
+    network = random_network(rng, *plan_layers((side, side, 1), (16,), 3, [3]))
+    batch = rng.normal(size=(count, side, side, 1)), rng.dirichlet(np.ones(3), count)
+    with in_halves(lambda *part: seen.append(len(part[1])) or backward(*part)) as summed:
+        (loss, gradients), (whole_loss, whole) = summed(network, *batch), backward(network, *batch)
+    assert sorted(seen) == parts and loss == pytest.approx(whole_loss)
+    for ours, expected in zip(gradients, whole, strict=True):
+        np.testing.assert_allclose(ours, expected, atol=1e-9)
 
 
 def test_only_small_images_are_padded():

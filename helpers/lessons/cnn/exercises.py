@@ -133,15 +133,15 @@ relu = Blank(
 
 
 def _layer(rng: np.random.Generator, n: int) -> tuple:
-    """δ, x, W, b, and that it is the first layer, for which dx is not needed."""
+    """δ, x, W, and that it is the first layer, for which dx is not needed."""
     channels, images, size = 1 + n % 3, n // 2, 2 + n // 8
     x, W = decimals(rng, size + 2, channels, size + 1, images), decimals(rng, 2, size, size, channels)
-    return decimals(rng, 3, 2, 2, images), x, W, decimals(rng, 2), True
+    return decimals(rng, 3, 2, 2, images), x, W, True
 
 
-def _convolution(delta: np.ndarray, x: np.ndarray, W: np.ndarray, b: np.ndarray, first: bool) -> tuple:
+def _convolution(delta: np.ndarray, x: np.ndarray, W: np.ndarray, first: bool) -> tuple:
     windows = np.lib.stride_tricks.sliding_window_view(x, W.shape[1:3], axis=(0, 2))
-    return np.einsum("icjnuv,fuvc->ifjn", windows, W) + b[:, None, None], np.einsum("icjnuv,ifjn->fuvc", windows, delta)
+    return np.einsum("icjnuv,fuvc->ifjn", windows, W), np.einsum("icjnuv,ifjn->fuvc", windows, delta)
 
 
 convolve = Blank(
@@ -150,7 +150,7 @@ convolve = Blank(
     mistakes={},
     shortcuts=filter_gradient.shortcuts,
     lines={
-        "z =": "(out width, filters, out height·images), before the bias",
+        "z =": "(out width, filters, out height·images)",
         "dW =": "δPᵀ at each step across, summed over the steps, in W's shape",
     },
     call=lambda convolve, *case: _there_and_back(convolve, *case)[::2],

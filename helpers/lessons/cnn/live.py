@@ -16,10 +16,10 @@ def cnn_sample() -> dict[str, Any]:
 
 def cnn_live(page: Any, images: np.ndarray, labels: np.ndarray) -> LiveResult:
     x, W = np.array([[0.0, 1, 1], [0, 1, 0], [0, 1, 0]]), np.array([[-1.0, 1], [-1, 1]])
-    z, back = page.convolve(x.T[:, None, :, None], W.T[None, :, :, None], np.zeros(1), False)
+    z, back = page.convolve(x.T[:, None, :, None], W.T[None, :, :, None], False)
     narrow, back_across = page.pool(z, 0)
     pooled, back_down = page.pool(narrow, 2)
-    _, dW, _ = back(*back_across(*back_down(np.ones_like(pooled))))
+    _, dW = back(*back_across(*back_down(np.ones_like(pooled))))
     by_hand = {
         "The feature map, row by row": ([2, -1, 2, -2], z.T.ravel()),
         "Its pooled value": (2, pooled.item()),

@@ -4,7 +4,7 @@ A layer returns its output and a rule, `back`. From delta, the loss's gradient f
 output, `back` gives the gradient for the input, then for any weights and biases.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -51,51 +51,52 @@ def pool(x: Array, axis: int) -> tuple[Array, Callable]:
     return z, back
 
 
-def patches_of(x: Array, size: int) -> tuple[Array, Callable]:
-    """Each patch as a column: (out width, size·size·channels, out height·images)."""
+def patches_of(x: Array, across: int, down: int) -> tuple[Array, Callable]:
+    """Each patch as a column: (out width, across·down·channels, out height·images)."""
     width, channels, height, images = x.shape
-    tall = height - size + 1
-    strips = np.empty((width, size, channels, tall, images), x.dtype)
-    for v in range(size):  # a shift down is a copy; one across is an overlapping view
+    wide, tall = width - across + 1, height - down + 1
+    strips = np.empty((width, down, channels, tall, images), x.dtype)
+    for v in range(down):  # a shift down is a copy; one across is an overlapping view
         strips[:, v] = x[:, :, v : v + tall]
-    shape = width - size + 1, size * size * channels, tall * images
+    shape = wide, across * down * channels, tall * images
     strides = strips[0].nbytes, strips[0, 0, 0].nbytes, x.itemsize
 
-    def back(d_patches: Iterable[Array]) -> Array:
-        d_strips, dx = np.zeros(strips.shape, x.dtype), np.zeros(x.shape, x.dtype)
-        for i, d in enumerate(d_patches):  # a pixel sums over the patches it is in
-            d_strips[i : i + size] += d.reshape(size, size, channels, tall, images)
-        for v in range(size):
-            dx[:, :, v : v + tall] += d_strips[:, v]
+    def back(delta: Array) -> Array:
+        delta = delta.reshape(wide, across, down, channels, tall, images)
+        dx = np.zeros(x.shape, x.dtype)
+        for u, v in np.ndindex(across, down):  # a pixel sums over the patches it is in
+            dx[u : u + wide, :, v : v + tall] += delta[:, u, v]
         return dx
 
     return np.ndarray(shape, x.dtype, buffer=strips, strides=strides), back
 
 
-def convolve(x: Array, W: Array, b: Array, first: bool) -> tuple[Array, Callable]:
-    """z = W·patch + b at every position. W is (filters, across, down, channels)."""
-    (patches, put_back), rows = patches_of(x, W.shape[1]), W.reshape(len(W), -1)
+def convolve(x: Array, W: Array, first: bool) -> tuple[Array, Callable]:
+    """z = W·patch at every position. W is (…, filters, across, down, channels)."""
+    patches, put_back = patches_of(x, *W.shape[-3:-1])
+    rows, filters = W.reshape(*W.shape[:-3], -1), W.shape[-4]
     z = rows @ patches  # (out width, filters, out height·images)
-    z += b[:, None]
 
     def back(delta: Array) -> tuple:
-        delta = delta.reshape(len(patches), len(W), -1)
-        dW = (patches @ delta.mT).sum(axis=0).T.reshape(W.shape)
-        dx = None if first else put_back(rows.T @ d for d in delta)
-        return dx, dW, np.einsum("wfp->f", delta)
+        delta = delta.reshape(len(patches), filters, -1)
+        dW = (patches @ delta.mT).mT.reshape(-1, *W.shape).sum(axis=0)
+        return None if first else put_back(rows.mT @ delta), dW
 
-    return z.reshape(len(z), len(W), -1, x.shape[3]), back
+    return z.reshape(len(z), filters, -1, x.shape[3]), back
+
+
+def add_bias(x: Array, b: Array) -> tuple[Array, Callable]:
+    return x + b[:, None, None], lambda delta: (delta, np.einsum("wfhn->f", delta))
 
 
 def zero_pad(x: Array, m: int) -> tuple[Array, Callable]:
-    padded = np.zeros(np.add(x.shape, (2 * m, 0, 2 * m, 0)), x.dtype)
-    padded[m:-m, :, m:-m] = x
-    return padded, lambda delta: (delta[m:-m, :, m:-m],)
+    return np.pad(x, [(m, m), (0, 0)] * 2), lambda delta: (delta[m:-m, :, m:-m],)
 
 
 class ConvNet(NamedTuple):
     layers: list[tuple[Array, Array]]  # (W, b) for each convolution, then dense layer
     margin: int = 0  # zeros around the input of each convolution
+    shortcut: Callable | None = None  # a faster way to the result of `convolve`
 
 
 def forward(network: ConvNet, images: Array) -> tuple[Array, list[Callable]]:
@@ -110,9 +111,10 @@ def forward(network: ConvNet, images: Array) -> tuple[Array, list[Callable]]:
         x = record(*relu(x)) if depth > 0 else x
         if W.ndim == 4:
             x = record(*zero_pad(x, network.margin)) if network.margin else x
-            x = record(*convolve(x, W, b, first=depth == 0))
+            x = record(*(network.shortcut or convolve)(x, W, first=depth == 0))
             x = record(*pool(x, axis=0))  # across
             x = record(*pool(x, axis=2))  # down
+            x = record(*add_bias(x, b))
         else:
             x = record(*dense(x, W, b))
     return x, tape

@@ -13,7 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, check_random_state, check_X_y
 
 from helpers.models import progress, require
-from helpers.models.cnn import algorithm, augment, halves
+from helpers.models.cnn import algorithm, augment, fourier, halves
 
 
 def sharpness(z: Array, y: Array) -> float:
@@ -57,7 +57,8 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         sample = images[:: ceil(images.size / 2**21)].astype(np.float64, order="C")
         self.image_shape_, self.mean_, self.scale_ = images.shape[1:], sample.mean(), sample.std() or 1.0
         rng, units = check_random_state(self.random_state), [n for n in (self.hidden, len(self.classes_)) if n]
-        self.network_, self.sharpness_ = algorithm.random_network(rng, *self._plan(units)), 1.0
+        network = algorithm.random_network(rng, *self._plan(units))
+        self.network_, self.sharpness_ = network._replace(shortcut=fourier.in_waves), 1.0
         self.history_ = pd.DataFrame(self._train(images, codes, rng, validation))
         if self.smoothing:
             some, their_codes = next(algorithm.shuffled(images, codes, 512, rng))

@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
 blas = cache(lambda: ThreadpoolController().select(user_api="blas"))
+_WORTH_A_THREAD, _FITS_THE_CACHE = 2**16, 2**19  # a half whose maps are larger is halved again, down to 32 images
 
 
 @contextmanager
@@ -15,13 +17,14 @@ def in_halves(gradients_of: Callable) -> Iterator[Callable]:
     """Yield `gradients_of`, summed over halves. It adds in one order, with or without the second thread."""
     alone = any(library["num_threads"] == 1 for library in blas().info())  # a cap on BLAS holds here too
 
-    def summed(network: tuple, *arrays: list) -> tuple:
-        if not (middle := len(arrays[0]) // 2):
+    def summed(network: Any, *arrays: Any, whole: bool = True) -> tuple:
+        middle, maps = len(arrays[0]) // 2, arrays[0][..., 0].size * len(network.layers[0][0])  # pixels · filters
+        if maps <= (_WORTH_A_THREAD if whole else _FITS_THE_CACHE) or middle <= (0 if whole else 16):
             return gradients_of(network, *arrays)
         first, second = [array[:middle] for array in arrays], [array[middle:] for array in arrays]
-        pending = None if alone else helper.submit(gradients_of, network, *second)
-        loss, gradients = gradients_of(network, *first)
-        more, others = pending.result() if pending else gradients_of(network, *second)
+        pending = helper.submit(summed, network, *second, whole=False) if whole and not alone else None
+        loss, gradients = summed(network, *first, whole=False)
+        more, others = pending.result() if pending else summed(network, *second, whole=False)
         return loss + more, [a + b for a, b in zip(gradients, others, strict=True)]
 
     with blas().limit(limits=1), ThreadPoolExecutor(1) as helper:
