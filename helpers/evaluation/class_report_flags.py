@@ -81,13 +81,16 @@ def miskeyed(marks: MarkedAnswers) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
     faulty = backwards = runs_backwards(guide)
     for _ in range(2):  # the second time, without the wrong keys found in the first
-        rival, odds = rival_keys(marks, rest_without(faulty))
+        rival, odds = rival_keys(marks, rest_without(before := faulty))
         faulty = np.where(np.isnan(odds), backwards, odds > np.log(KEY_ODDS))
-    while True:  # each question that is cleared rejoins the rest, which changes the others' figures
+        if np.array_equal(faulty, before):
+            break
+    while faulty.any():  # each question that is cleared rejoins the rest, which changes the others' figures
         doubted, favoured = _borne_out(marks, rest := rest_without(faulty), rival)
         if doubted[faulty].all():
             return faulty, np.where(faulty & favoured, rival, -1), rest
         faulty = faulty & doubted
+    return faulty, np.full_like(rival, -1), rest_without(faulty)
 
 
 def review_questions(marks: MarkedAnswers) -> tuple[pd.DataFrame, np.ndarray]:

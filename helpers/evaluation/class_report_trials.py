@@ -6,6 +6,7 @@ import pandas as pd
 from helpers.data.simulate import simulate_class
 from helpers.evaluation.class_report_flags import miskeyed
 from helpers.evaluation.class_report_scores import MarkedAnswers
+from helpers.models import progress
 
 
 def flag_rates(
@@ -17,7 +18,7 @@ def flag_rates(
     with `responses`. The lower `evenness` is, the more one wrong option attracts.
     """
     rates = []
-    for seed in range(quizzes):
+    for seed in progress.bar(range(quizzes), "quizzes"):
         simulated = simulate_class(students, questions, seed=seed, guessing=guessing)
         student, question, _ = simulated.answers.to_numpy().T
         choice, first = simulated.choices(evenness=evenness, seed=seed), question == 0
