@@ -6,7 +6,7 @@ from helpers.models import Vector
 from helpers.models.compiled import compiled
 from helpers.models.lasso.algorithm import descend, warm_path
 from helpers.models.newton import newton
-from helpers.models.primitives import subtract
+from helpers.models.primitives import subtract_rows
 
 
 def _descend_with_leaps(problem: tuple, w: Vector, g: Vector, alpha: float, tol: float, limit: int) -> tuple:
@@ -21,8 +21,7 @@ def _descend_with_leaps(problem: tuple, w: Vector, g: Vector, alpha: float, tol:
         if active and due <= 0:
             before, last_leap = w.copy(), len(gaps)
             newton(G, w, g - alpha * np.sign(w), np.where(w < 0, -np.inf, 0), np.where(w > 0, np.inf, 0), False, factor)
-            for j in np.flatnonzero(before):
-                subtract(g, w[j] - before[j], G[j])
+            subtract_rows(g, w - before, G, np.arange(len(w)))
         more, allowed = descend((G, c, yy), w, g, alpha, tol, min(due, limit - len(gaps)))
         gaps += more
     return gaps, allowed

@@ -3,7 +3,7 @@
 import numpy as np
 
 from helpers.models import Matrix, Vector, progress, require
-from helpers.models.lasso.algorithm import duality_gap, second_moments
+from helpers.models.lasso.algorithm import allowed_gap, duality_gap, second_moments
 from helpers.models.lasso.leaps import leaping_path
 from helpers.models.newton import empty_factor
 
@@ -22,22 +22,46 @@ def _on_all_columns(X: Matrix, mean: Vector, y: Vector, alphas: Vector, stop: tu
     return leaping_path((G, c, yy, empty_factor(len(c))), np.zeros(len(c)), c.copy(), alphas, stop)
 
 
+def _without_gram(X: Matrix, mean: Vector, y: Vector, c: Vector, alpha: float, stop: tuple) -> tuple | None:
+    """Gradient steps in single precision, or None if they fail. Without them, a dense 5,000 × 1,000 is 3× as slow."""
+    (n, p), (tol, limit), single, yy = X.shape, stop, X.astype(np.float32), y @ y / len(y)
+    diagonal = np.fmax(np.einsum("ij,ij->j", single, single) / n - mean**2, 1e-30)
+    w, g, curvature, gaps = np.zeros(p), c, 1.0, list[float]()
+    while len(gaps) < min(20 + p / 8, limit) and curvature > 0:
+        rho = g + curvature * diagonal * w  # as if G were its diagonal, scaled to be right along the last step
+        d = (rho - rho.clip(-alpha, alpha)) / (curvature * diagonal) - w
+        change = single @ d.astype(np.float32) - np.float32(mean @ d)
+        w, g, curvature = w + d, g - change @ single / n, change @ change / n / (diagonal @ d**2)
+        gaps.append(duality_gap(w, g, mse := yy - w @ c - w @ g, alpha))
+        if gaps[-1] <= (allowed := allowed_gap(w, mse, yy, alpha, tol)) / 2:  # now judge it in double precision
+            residual = y - X @ w + mean @ w
+            g = (residual @ X - residual.sum() * mean) / n
+            if (gap := duality_gap(w, g, residual @ residual / n, alpha)) <= allowed:
+                return w[None], [([*gaps[:-1], gap], allowed)]
+    return None
+
+
 def path_on_working_set(X: Matrix, mean: Vector, y: Vector, alphas: Vector, stop: tuple) -> tuple[Matrix, list]:
     """What `warm_path` gives for X − mean and a centred y. The rows of Z are the columns in play."""
     (n, p), (tol, limit) = X.shape, stop
     if p <= _FEW or p <= min(n, _FEW * len(alphas) ** 0.5):
         return _on_all_columns(X, mean, y, alphas, stop)
-    W, reports, history, urge = np.zeros((len(alphas), p)), list[tuple](), list[float](), np.abs(y @ X) / n
+    W, reports, history, urge = np.zeros((len(alphas), p)), list[tuple](), list[float](), np.abs(c := y @ X / n)
+    if len(alphas) == 1 and p < n and np.mean(urge > alphas[0]) > 0.5:
+        rows = X[:: n // 100 + 1]  # the steps needed grow with the correlation of the columns, and as p nears n
+        quick = np.var(rows @ c) / (rows.var(axis=0) @ c**2) < (1 - (p / n) ** 0.5) * p / 100
+        if quick and (solved := _without_gram(X, mean, y, c, alphas[0], stop)):
+            return solved
     members, w, Z, G, factor = np.empty(0, int), np.empty(0), np.empty((p, n)), np.empty((0, 0)), empty_factor(0)
     for done in progress.bar(iter(lambda: len(reports), len(alphas)), "Lasso rounds"):
         batch = alphas[done : done + _AHEAD]
         new = np.flatnonzero(urge > 0.95 * batch[-1])
-        if p <= n and not done and np.count_nonzero(w) > p / 50 and len(new) > 0.7 * p:  # most will get a weight
+        if p <= n and not done and 5 * np.count_nonzero(w) >= p - 2 * _FEW and len(new) > 0.4 * p:  # many will enter
             return _on_all_columns(X, mean, y, alphas, stop)
         new = np.sort(new[np.argsort(-urge[new])[: max(_FIRST, np.count_nonzero(w) // 2)]])
         old, m = len(members), len(members) + len(new)
         require.memory(8 * m * (n + 6 * m), f"A Lasso with {m:,} columns in play", "Raise alpha.")
-        np.subtract((X.take(new, 1) if X.flags.c_contiguous else X[:, new]).T, mean[new, None], out=Z[old:m])
+        np.subtract(X.T[new], mean[new, None], out=Z[old:m])
         products = Z[old:m] @ Z[:m].T / n
         require.finite("X", urge.sum() + products.sum())
         G, c = np.block([[G, products[:, :old].T], [products]]), Z[:m] @ y / n
