@@ -70,8 +70,9 @@ def test_eedi(eedi, settings):
 
 
 @pytest.mark.parametrize("cells", [1, 150, 700])
-def test_blocks_change_nothing(monkeypatch, cells):
-    quiz, every = simulate_class(40, 30, answered=0.3), np.argwhere(np.ones((40, 30)))
+@pytest.mark.parametrize("answered", [0.18, 0.6], ids=["held sparse", "held dense"])
+def test_blocks_change_nothing(monkeypatch, cells, answered):
+    quiz, every = simulate_class(40, 30, answered=answered), np.argwhere(np.ones((40, 30)))
     whole = KNN(3).fit(quiz.X, quiz.y).predict_proba(every)
     monkeypatch.setattr("helpers.models.knn.blocks.CELLS", cells)
     assert np.array_equal(KNN(3).fit(quiz.X, quiz.y).predict_proba(every), whole)

@@ -17,7 +17,7 @@ class KNN(ResponseModel):
         require.count("k", self.k)
         require.choice("by", self.by, ("user", "item"))
         self.marks_ = marks = (answers if self.by == "user" else answers.transposed()).mean()
-        self.means_ = np.append(marks.sum(axis=0) / np.bincount(marks.indices), marks.data.mean())
+        self.means_ = np.append(np.bincount(marks.indices, marks.data) / np.bincount(marks.indices), marks.data.mean())
 
     def _probability(self, student: Index, question: Index) -> Vector:
         return self._for_each(student, question, [self.k])[:, 0]
