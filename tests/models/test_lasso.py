@@ -124,6 +124,15 @@ def test_duplicate_columns_share_one_weight():
 
 
 @shapes
+@pytest.mark.parametrize("offset", [1, 3, 10, 90])
+def test_dependent_columns_that_are_not_centred(shape, offset):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(shape[0], shape[1] // 3)) @ random.normal(size=(shape[1] // 3, shape[1]))
+    X, y = X / X.std(axis=0) + offset, X @ random.normal(size=shape[1]) + random.normal(size=shape[0])
+    assert true_gap(Lasso(0.01).fit(X, y), X, y) < 2e-8
+
+
+@shapes
 def test_the_ends_of_alpha(shape):
     X, y = sample(*shape)
     assert Lasso(0).fit(X, y).predict(X) == pytest.approx(linear_model.LinearRegression().fit(X, y).predict(X))

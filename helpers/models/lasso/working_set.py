@@ -14,16 +14,16 @@ _AHEAD = 12  # values of α solved between checks, since one matrix product chec
 
 def _on_all_columns(X: Matrix, mean: Vector, y: Vector, alphas: Vector, stop: tuple) -> tuple[Matrix, list]:
     require.memory(24 * len(mean) ** 2, f"A Lasso with {len(mean):,} columns in play", "Raise alpha.")
+    if (mean**2 > np.square(X[:: len(X) // 30 + 1] - mean).sum(axis=0) / 30).any():  # judged by some 30 rows
+        X, mean = X - mean, 0 * mean  # centring G would lose digits, which Newton's step on a singular G cannot spare
     G, c, yy = second_moments(X, y)
     require.finite("X", G.trace())
-    G -= mean[:, None] * mean  # centring G saves a copy of X
-    if (mean**2 > 1e4 * G.diagonal()).any():  # but here it has lost four digits
-        G, c, yy = second_moments(X - mean, y)
+    G -= mean[:, None] * mean  # which saves a copy of X
     return leaping_path((G, c, yy, empty_factor(len(c))), np.zeros(len(c)), c.copy(), alphas, stop)
 
 
 def _without_gram(X: Matrix, mean: Vector, y: Vector, c: Vector, alpha: float, stop: tuple) -> tuple | None:
-    """Gradient steps in single precision, or None if they fail. Without them, a dense 5,000 × 1,000 is 3× as slow."""
+    """Gradient steps in single precision, or None if they fail. They make a dense 5,000 × 1,000 2.5 times as fast."""
     (n, p), (tol, limit), single, yy = X.shape, stop, X.astype(np.float32), y @ y / len(y)
     diagonal = np.fmax(np.einsum("ij,ij->j", single, single) / n - mean**2, 1e-30)
     w, g, curvature, gaps = np.zeros(p), c, 1.0, list[float]()
@@ -48,8 +48,8 @@ def path_on_working_set(X: Matrix, mean: Vector, y: Vector, alphas: Vector, stop
         return _on_all_columns(X, mean, y, alphas, stop)
     W, reports, history, urge = np.zeros((len(alphas), p)), list[tuple](), list[float](), np.abs(c := y @ X / n)
     if len(alphas) == 1 and p < n and np.mean(urge > alphas[0]) > 0.5:
-        rows = X[:: n // 100 + 1]  # the steps needed grow with the correlation of the columns, and as p nears n
-        quick = np.var(rows @ c) / (rows.var(axis=0) @ c**2) < (1 - (p / n) ** 0.5) * p / 100
+        rows = X[:: n // 100 + 1] - mean  # more steps are needed as the columns correlate, and as p nears n
+        quick = np.sum((rows @ c) ** 2) / np.sum(rows**2 @ c**2) < (1 - (p / n) ** 0.5) * p / 100
         if quick and (solved := _without_gram(X, mean, y, c, alphas[0], stop)):
             return solved
     members, w, Z, G, factor = np.empty(0, int), np.empty(0), np.empty((p, n)), np.empty((0, 0)), empty_factor(0)
