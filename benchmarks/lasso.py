@@ -166,6 +166,8 @@ def switches() -> Iterator[tuple[str, str, Callable, Callable]]:
             (file, off), X, y = offs[name], np.ascontiguousarray(scale(features)), target - target.mean()
             run = partial(lasso_path, X, y, eps=depth, tol=TOL, max_iter=PATIENCE)
             yield file, f"path, {name}, {len(X):,} × {X.shape[1]:,}", run, off
-    name, X, y, alpha = next(lone_fits())
-    shape, run = f"{name}, {len(X):,} × {X.shape[1]:,}: gradient steps", partial(Lasso(alpha, tol=TOL).fit, X, y)
-    yield "working_set.py", shape, run, partial(patch.object, working_set, "_without_gram", return_value=None)
+    for way, shape, share in [("by_gradient_steps", (5000, 1000), 0.002), ("by_rough_gram", (8000, 120, 0.5, 1), 0.01)]:
+        X, y = generated(*shape)
+        X, y, off = scale(X), y - y.mean(), partial(patch.object, working_set, way, return_value=None)
+        run = partial(Lasso(share * np.abs(y @ X).max() / len(y), tol=TOL).fit, X, y)
+        yield "single_precision.py", f"one fit, {len(X):,} × {X.shape[1]:,}: `{way}`", run, off

@@ -3,8 +3,9 @@
 import numpy as np
 
 from helpers.models import Matrix, Vector, progress, require
-from helpers.models.lasso.algorithm import allowed_gap, duality_gap, second_moments
+from helpers.models.lasso.algorithm import duality_gap, second_moments
 from helpers.models.lasso.leaps import leaping_path
+from helpers.models.lasso.single_precision import by_gradient_steps, by_rough_gram
 from helpers.models.newton import empty_factor
 
 _FEW = 150  # with this many columns, all of G costs no more than choosing among them
@@ -16,29 +17,12 @@ def _on_all_columns(X: Matrix, mean: Vector, y: Vector, alphas: Vector, stop: tu
     require.memory(24 * len(mean) ** 2, f"A Lasso with {len(mean):,} columns in play", "Raise alpha.")
     if (mean**2 > np.square(X[:: len(X) // 30 + 1] - mean).sum(axis=0) / 30).any():  # judged by some 30 rows
         X, mean = X - mean, 0 * mean  # centring G would lose digits, which Newton's step on a singular G cannot spare
+    if len(alphas) == 1 and (solved := by_rough_gram(X, mean, y, alphas[0], stop)):
+        return solved
     G, c, yy = second_moments(X, y)
     require.finite("X", G.trace())
     G -= mean[:, None] * mean  # which saves a copy of X
     return leaping_path((G, c, yy, empty_factor(len(c))), np.zeros(len(c)), c.copy(), alphas, stop)
-
-
-def _without_gram(X: Matrix, mean: Vector, y: Vector, c: Vector, alpha: float, stop: tuple) -> tuple | None:
-    """Gradient steps in single precision, or None if they fail. They make a dense 5,000 × 1,000 2.5 times as fast."""
-    (n, p), (tol, limit), single, yy = X.shape, stop, X.astype(np.float32), y @ y / len(y)
-    diagonal = np.fmax(np.einsum("ij,ij->j", single, single) / n - mean**2, 1e-30)
-    w, g, curvature, gaps = np.zeros(p), c, 1.0, list[float]()
-    while len(gaps) < min(20 + p / 8, limit) and curvature > 0:
-        rho = g + curvature * diagonal * w  # as if G were its diagonal, scaled to be right along the last step
-        d = (rho - rho.clip(-alpha, alpha)) / (curvature * diagonal) - w
-        change = single @ d.astype(np.float32) - np.float32(mean @ d)
-        w, g, curvature = w + d, g - change @ single / n, change @ change / n / (diagonal @ d**2)
-        gaps.append(duality_gap(w, g, mse := yy - w @ c - w @ g, alpha))
-        if gaps[-1] <= (allowed := allowed_gap(w, mse, yy, alpha, tol)) / 2:  # now judge it in double precision
-            residual = y - X @ w + mean @ w
-            g = (residual @ X - residual.sum() * mean) / n
-            if (gap := duality_gap(w, g, residual @ residual / n, alpha)) <= allowed:
-                return w[None], [([*gaps[:-1], gap], allowed)]
-    return None
 
 
 def path_on_working_set(X: Matrix, mean: Vector, y: Vector, alphas: Vector, stop: tuple) -> tuple[Matrix, list]:
@@ -47,11 +31,8 @@ def path_on_working_set(X: Matrix, mean: Vector, y: Vector, alphas: Vector, stop
     if p <= _FEW or p <= min(n, _FEW * len(alphas) ** 0.5):
         return _on_all_columns(X, mean, y, alphas, stop)
     W, reports, history, urge = np.zeros((len(alphas), p)), list[tuple](), list[float](), np.abs(c := y @ X / n)
-    if len(alphas) == 1 and p < n and np.mean(urge > alphas[0]) > 0.5:
-        rows = X[:: n // 100 + 1] - mean  # more steps are needed as the columns correlate, and as p nears n
-        quick = np.sum((rows @ c) ** 2) / np.sum(rows**2 @ c**2) < (1 - (p / n) ** 0.5) * p / 100
-        if quick and (solved := _without_gram(X, mean, y, c, alphas[0], stop)):
-            return solved
+    if len(alphas) == 1 and p < n and (solved := by_gradient_steps(X, mean, y, c, alphas[0], stop)):
+        return solved
     members, w, Z, G, factor = np.empty(0, int), np.empty(0), np.empty((p, n)), np.empty((0, 0)), empty_factor(0)
     for done in progress.bar(iter(lambda: len(reports), len(alphas)), "Lasso rounds"):
         batch = alphas[done : done + _AHEAD]
