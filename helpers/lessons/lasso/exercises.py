@@ -113,11 +113,11 @@ sweep = Blank(
     lines={
         "rho =": "the pull on weight j",
         "best =": "its best value, which is 0.0 for a constant column",
-        "g -=": "how far g falls when w[j] moves to `best`",
+        "delta =": "δ, by which w[j] moves",
     },
     call=_after_a_sweep,
     compared="`w, g` after the sweep",
-    uses={"soft_threshold": _shrunk},
+    uses={"soft_threshold": _shrunk, "update_g": lambda g, delta, row: np.subtract(g, delta * row, out=g)},
 )
 
 

@@ -16,13 +16,19 @@ def soft_threshold(rho: float, alpha: float) -> float:
     return rho - min(max(rho, -alpha), alpha)
 
 
+def update_g(g: Vector, delta: float, row: Vector) -> None:
+    """A weight has moved by δ, and this is its row of G."""
+    g -= delta * row
+
+
 def sweep(G: Matrix, w: Vector, g: Vector, alpha: float) -> None:
     """Give each weight in turn its best value, keeping g = c − Gw."""
     for j in range(len(w)):
         rho = g[j] + G[j, j] * w[j]
         best = soft_threshold(rho, alpha) / G[j, j] if G[j, j] > 0 else 0.0
-        if best != w[j]:
-            g -= (best - w[j]) * G[j]
+        delta = best - w[j]
+        if delta != 0:
+            update_g(g, delta, G[j])
             w[j] = best
 
 

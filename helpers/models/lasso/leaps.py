@@ -1,12 +1,15 @@
 """Between sweeps, a Newton step on the non-zero weights. Without it, Boston's degree-2 path is 100 times as slow."""
 
 import numpy as np
+from numba.extending import overload
 
 from helpers.models import Vector
 from helpers.models.compiled import compiled
-from helpers.models.lasso.algorithm import descend, warm_path
+from helpers.models.lasso.algorithm import descend, update_g, warm_path
 from helpers.models.newton import newton
-from helpers.models.primitives import subtract_rows
+from helpers.models.primitives import subtract, subtract_rows
+
+overload(update_g, strict=False)(lambda g, delta, row: subtract)  # compiled, it then makes no temporary array
 
 
 def _descend_with_leaps(problem: tuple, w: Vector, g: Vector, alpha: float, tol: float, limit: int) -> tuple:
