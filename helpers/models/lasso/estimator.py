@@ -63,10 +63,17 @@ class Lasso(RegressorMixin, BaseEstimator):
 
 @np.errstate(invalid="ignore", over="ignore")
 def lasso_path(
-    X: Any, y: Any, *, alphas: Any = 100, eps: float = 1e-3, fit_intercept: bool = False, **stop: Any
+    X: Any,
+    y: Any,
+    *,
+    alphas: Any = 100,
+    eps: float = 1e-3,
+    fit_intercept: bool = False,
+    tol: float = 1e-8,
+    max_iter: int = 10_000,
 ) -> tuple[Vector, Matrix, Vector]:
-    """The α in falling order, weights of shape (columns, α), and the gaps. `stop` is `Lasso`'s `tol` and `max_iter`."""
-    model = Lasso(0, fit_intercept=fit_intercept, **stop)
+    """The α in falling order, weights of shape (columns, α), and the gaps."""
+    model = Lasso(0, fit_intercept=fit_intercept, tol=tol, max_iter=max_iter)
     X, mean, y, _ = model._centred(X, y)
     if np.ndim(alphas) == 0:
         require.count("alphas, unless it is a list,", count := 100 if alphas is None else alphas)
