@@ -42,6 +42,7 @@ html: $(READY) ## Build the book without executing anything
 
 bench: $(READY) ## Time every solver against its peers, and rewrite docs/speed.md
 	$(PY) -m pip install -q -c constraints.txt -e ".[bench]"
+	-$(PY) -m pip install -q --no-deps --only-binary=:all: adelie==1.1.52
 	$(PY) -m benchmarks.run
 	$(PY) -m benchmarks.accelerators
 

@@ -23,7 +23,18 @@ from helpers.data.paths import SHIPPED
 from helpers.display.catalogue import lessons_in
 
 RESULTS = Path(__file__).with_name("results")
-PACKAGES = ["numpy", "numba", "torch", "scikit-learn", "scikit-learn-intelex", "celer", "skglm", "mirt", "girth"]
+PACKAGES = [
+    "numpy",
+    "numba",
+    "torch",
+    "scikit-learn",
+    "scikit-learn-intelex",
+    "celer",
+    "skglm",
+    "adelie",
+    "mirt",
+    "girth",
+]
 
 
 def families_with(function: str) -> list[str]:
