@@ -1,3 +1,4 @@
+import pickle
 import warnings
 
 import numpy as np
@@ -7,6 +8,7 @@ from scipy import sparse
 from scipy.optimize import approx_fprime
 from scipy.special import expit, logit, logsumexp
 from scipy.stats import norm
+from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import log_loss
 
@@ -14,6 +16,7 @@ from helpers.data.answers import load_lsat
 from helpers.data.simulate import simulate_class
 from helpers.evaluation.baselines import penalised_rasch
 from helpers.models.irt import IRT, Rasch, algorithm, errors
+from helpers.models.irt.marks import average_blocks
 
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(61)
 
@@ -110,7 +113,9 @@ def test_the_mean_gradient_matches_random_draws(free, tolerance):
     draws = rng.multivariate_normal(np.zeros(free), doubt[0], 100_000)
     draws = x + np.vstack([draws, -draws])
     mean = algorithm.item_gradient(draws, nodes, algorithm.curves(draws, nodes), counts).mean(axis=0)
-    assert np.abs(algorithm.mean_gradient(x, nodes, doubt, counts) - mean).max() < tolerance * np.abs(mean).max()
+    points = algorithm.six_points(x, nodes, doubt) if free == 3 else [(x, algorithm.curves(x, nodes, doubt))]
+    ours = np.mean([algorithm.item_gradient(point, nodes, P, counts) for point, P in points], axis=0)
+    assert np.abs(ours - mean).max() < tolerance * np.abs(mean).max()
 
 
 def test_three_parameter_errors_match_a_numerical_hessian():
@@ -129,7 +134,8 @@ def test_directions_are_the_signs_of_the_first_principal_component():
     marks = simulate_class(200, 9).y.reshape(200, 9) * 1.0
     marks[:, :3] = 1 - marks[:, :3]
     signs = np.sign(np.linalg.eigh(np.corrcoef(marks.T))[1][:, -1])
-    assert algorithm.directions(marks, 1 - marks).tolist() == (signs * np.sign(signs.sum())).tolist()
+    start = algorithm.starting_items(marks, 1 - marks, algorithm.typical_prior("2pl", NODES))
+    assert np.sign(start[:, 0]).tolist() == (signs * np.sign(signs.sum())).tolist()
 
 
 @pytest.mark.parametrize("kind", ["1pl", "2pl", "3pl"])
@@ -349,3 +355,53 @@ def test_forms_are_found_through_many_skips_and_beside_unlinked_students(skipped
     others = 1000 + np.argwhere(np.ones((strangers, 6)))
     ability = IRT().fit(np.vstack([X, others]), np.r_[y, others.sum(axis=1) % 3 > 0]).students_["ability"][:300]
     assert np.ptp((ability - truth).groupby(group).mean()) < 0.2
+
+
+def ugly_answers(seed, students=2500, questions=150, floor=0.2, steep=1.0):
+    """Very unequal counts, with questions that are flat, backwards, or nearly always right or wrong."""
+    rng = np.random.default_rng(seed)
+    a = steep * rng.lognormal(0.1, 0.5, questions) * rng.choice([1, 0.05, -1], questions, p=[0.85, 0.1, 0.05])
+    b = rng.normal(size=questions) + rng.choice([0, -5, 5], questions, p=[0.9, 0.05, 0.05])
+    chance = np.outer(rng.lognormal(-0.5, 1, students), rng.lognormal(-1, 1.4, questions)) * 40 / questions
+    X = np.argwhere(rng.random(chance.shape) < chance)
+    known = expit(a[X[:, 1]] * (rng.normal(size=students)[X[:, 0]] - b[X[:, 1]]))
+    return X, rng.random(len(X)) < floor + (1 - floor) * known
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("kind", ["1pl", "2pl", "3pl"])
+def test_ugly_answers_settle_soon_and_where_a_long_run_does(kind, seed):
+    X, y = ugly_answers(seed, **{} if kind == "3pl" else {"floor": 0, "steep": 2.5})
+    model, long = IRT(kind, max_iter=80).fit(X, y), IRT(kind, tol=1e-7).fit(X, y)
+    assert np.allclose(model.items_, long.items_, atol=0.02)
+    assert kind != "3pl" or 0.1 < model.questions_["guessing"].median() < 0.25
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_1pl_does_not_swing_on_unanimous_questions_even_without_leaps():
+    marks = simulate_class(300, 12).y.reshape(300, 12) * 1.0
+    marks[:, :2] = 0, 1
+    prior = algorithm.typical_prior("1pl", algorithm.grid(12))._replace(sd=np.array([0.5, 3.75]))
+    assert algorithm.em(marks, 1 - marks, prior, range(300), 1e-3)[2] < 1e-3
+
+
+@pytest.mark.parametrize("pairs", [1, 1300, 20_000])
+def test_blocks_and_the_whole_product_give_the_average(pairs):
+    rng = np.random.default_rng(0)
+    posterior, P, (i, j) = *rng.random((2, 300, 8)), rng.integers(-1, 300, (2, pairs))
+    assert np.allclose(average_blocks(posterior, P, i, j), np.einsum("nk,nk->n", posterior[i], P[j]))
+
+
+def test_a_fit_outlives_its_inputs_a_pickle_and_a_refit():
+    quiz = simulate_class(40, 12)
+    X, y = quiz.X.to_numpy().astype(np.int32), quiz.y.astype(float)
+    model = IRT().fit(X[:99], 1 - y[:99])
+    assert model.log_likelihood_ < 0
+    expected = clone(model.fit(X, y)).fit(quiz.X, quiz.y)
+    X[:], y[:] = 0, 0
+    for fit in pickle.loads(pickle.dumps(model)), model:
+        assert (fit.log_likelihood_, fit.reliability_) == (expected.log_likelihood_, expected.reliability_)
+        for table in "questions_", "students_", "history_":
+            assert getattr(fit, table).equals(getattr(expected, table))
+    assert not any(hasattr(IRT(), name) for name in ("log_likelihood_", "reliability_", "history_"))

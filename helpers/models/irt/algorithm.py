@@ -47,15 +47,14 @@ def ascend(i: Index, j: Index, y: Vector, steps: int, rate: float = 0) -> Iterat
 
 def curves(items: Matrix, nodes: Vector, doubt: Matrix | None = None) -> Matrix:
     """(questions, nodes): P = c + (1 − c)·σ(a·θ + d), flattened by any `doubt`."""
-    x = np.array([nodes, np.ones_like(nodes)])
-    z = items[:, :2] @ x
+    z = items[:, :2] @ (x := np.array([nodes, nodes**0]))
     if doubt is not None:  # each question's covariance, V
         variance = doubt[:, :2, :2].reshape(-1, 4) @ (x[:, None] * x).reshape(4, -1)
-        z = z / np.sqrt(1 + np.pi / 8 * variance)
+        z /= np.sqrt(1 + np.pi / 8 * variance)
     if items.shape[1] == 2:
         return logistic(z)
     c = logistic(items[:, 2:])
-    return np.minimum(c + (1 - c) * logistic(z), 1 - 1e-13)
+    return (c + (1 - c) * logistic(z)).clip(0, 1 - 1e-13)
 
 
 def information(items: Matrix, nodes: Vector) -> Matrix:
@@ -91,11 +90,11 @@ def typical_prior(model: str, nodes: Vector, flat: bool = False) -> Prior:
 def e_step(R: Matrix, W: Matrix, P: Matrix, weights: Matrix) -> tuple[Matrix, float]:
     """(students, nodes): each one's posterior. Also the marginal log-likelihood."""
     log_L = R @ np.log(P) + W @ np.log(1 - P)
-    peak = log_L.max(axis=1, keepdims=True)  # taken out, so that nothing underflows
-    joint = np.exp(np.maximum(log_L - peak, -200))
+    peak = log_L[np.arange(len(log_L)), log_L.argmax(axis=1)]
+    joint = np.exp((log_L - peak[:, None]).clip(-200, 0))  # so that nothing underflows
     joint *= weights
-    evidence = joint @ np.ones((P.shape[1], 1))  # the sum over the nodes
-    return joint / evidence, float(np.sum(np.log(evidence) + peak))
+    evidence = joint @ np.ones(P.shape[1])  # the sum over the nodes
+    return joint / evidence[:, None], float(np.sum(np.log(evidence) + peak))
 
 
 def expected_counts(R: Matrix, W: Matrix, posterior: Matrix) -> tuple[Matrix, Matrix]:
@@ -107,10 +106,10 @@ def expected_counts(R: Matrix, W: Matrix, posterior: Matrix) -> tuple[Matrix, Ma
 def logit_rates(items: Matrix, nodes: Vector, P: Matrix) -> list[Matrix]:
     """J: how fast the logit of P changes with a, with d, and in the 3PL with g."""
     if items.shape[1] == 2:
-        return [nodes, np.ones_like(nodes)]
+        return [nodes, nodes**0]
     c = logistic(items[:, 2:])
-    u = (P - c) / ((1 - c) * P)
-    return [u * nodes, u, c / P]
+    u = (1 - (guessed := c / P)) / (1 - c)
+    return [u * nodes, u, guessed]
 
 
 def item_gradient(items: Matrix, nodes: Vector, P: Matrix, counts: tuple) -> Matrix:
@@ -123,71 +122,81 @@ def item_gradient(items: Matrix, nodes: Vector, P: Matrix, counts: tuple) -> Mat
 def item_curvature(items: Matrix, nodes: Vector, P: Matrix, n: Matrix) -> Matrix:
     """(questions, parameters, parameters): Σₖ n·P(1 − P)·J·Jᵀ."""
     weight, J = n * P * (1 - P), logit_rates(items, nodes, P)
-    return np.array([[np.vecdot(weight, p * q) for p in J] for q in J]).T
+    return np.array([[np.vecdot(p, q) for q in J] for p in (weight * x for x in J)]).T
 
 
-def mean_gradient(items: Matrix, nodes: Vector, doubt: Matrix, counts: tuple) -> Matrix:
-    """The gradient, averaged over what each question's parameters might be."""
-    if items.shape[1] == 2:
-        return item_gradient(items, nodes, curves(items, nodes, doubt), counts)
+def six_points(items: Matrix, nodes: Vector, doubt: Matrix) -> Iterator:
+    """What each 3PL question might be, with its curve: √3 each way along three axes."""
     axes = np.sqrt(3) * np.linalg.cholesky(doubt).transpose(2, 0, 1)
-    six = [*(items + axes), *(items - axes)]
-    return np.mean([item_gradient(x, nodes, curves(x, nodes), counts) for x in six], 0)
+    return ((x, curves(x, nodes)) for x in [*(items + axes), *(items - axes)])
 
 
 def m_step(items: Matrix, P: Matrix, counts: tuple, prior: Prior) -> tuple:
     """Each question after one Newton step, and the doubt that is left about it."""
-    precision = np.ones_like(items) / prior.sd**2
-    precision[:, 0] /= len(items) if prior.model == "1pl" else 1  # one slope, one prior
-    H = item_curvature(items, prior.nodes, P, counts[1])
-    H += precision[:, :, None] * np.eye(items.shape[1])
-    V = np.linalg.inv(H)
-    doubt = np.diag([0, 1]) / H[:, 1:, 1:] if prior.model == "1pl" else V
+    model, nodes, n = prior.model, prior.nodes, counts[1]
+    precision = np.ones(items.shape) / prior.sd**2
+    precision[:, 0] /= len(items) if model == "1pl" else 1  # one slope, one prior
+    ridge = precision[:, :, None] * np.eye(items.shape[1])
+    V = np.linalg.inv(H := item_curvature(items, nodes, P, n) + ridge)
+    doubt = np.diag([0, 1]) / H[:, 1:, 1:] if model == "1pl" else V
     if prior.flat:
-        gradient = item_gradient(items, prior.nodes, P, counts)
+        gradient = item_gradient(items, nodes, P, counts)
+    elif model != "3pl":
+        if doubt.max() > 1:  # so wide that the curvature at its centre misleads
+            mean = item_curvature(items, nodes, curves(items, nodes, doubt), n) + ridge
+            H = mean + (H - mean) / doubt.max(axis=(1, 2), keepdims=True, initial=1)
+            V = np.linalg.inv(H)
+            doubt = np.diag([0, 1]) / H[:, 1:, 1:] if model == "1pl" else V
+        gradient = item_gradient(items, nodes, curves(items, nodes, doubt), counts)
     else:
-        gradient = mean_gradient(items, prior.nodes, doubt, counts)
-    step = np.einsum("jpq,jq->jp", V, gradient + precision * (prior.mean - items))
-    if prior.model == "1pl":  # the slopes take one step together, and intercepts follow
+        for _ in range(2):  # the curvature too is averaged over the doubt that it sets
+            doubt, six = V, list(six_points(items, nodes, V))
+            H = np.mean([item_curvature(x, nodes, p, n) for x, p in six], 0)
+            V = np.linalg.inv(H + ridge)
+        gradient = np.mean([item_gradient(x, nodes, p, counts) for x, p in six], 0)
+    step = np.vecdot(V, (gradient + precision * (prior.mean - items))[:, None])
+    caution = np.fmax(1, 0 if prior.flat or model == "3pl" else 3 * doubt[:, 1, 1])
+    if model == "1pl":  # the slopes take one step together, and intercepts follow
         common = np.average(step[:, 0], weights=1 / V[:, 0, 0]).clip(-0.5, 0.5)
         step += V[:, 0] * (common - step[:, :1]) / V[:, 0, :1]
+        step[:, 1] /= caution
         return items + step.clip(-1, 1), doubt
-    caution = np.maximum(1, 0 if prior.flat else 3 * V[:, 1, 1])
-    return items + step / np.fmax(caution, np.linalg.norm(step, axis=1))[:, None], doubt
+    return items + step / np.fmax(caution, np.vecdot(step, step) ** 0.5)[:, None], doubt
 
 
 def rescale(items: Matrix, posterior: Matrix, prior: Prior) -> tuple[Matrix, Vector]:
-    """The questions and abilities, with the class back at mean 0 and variance 1."""
-    ability, n = posterior @ prior.nodes, len(posterior)
-    centre, freedom = ability.mean(), n if prior.flat or n < 5 else n - 1
-    unit = np.sqrt(np.sum(posterior @ (prior.nodes - centre) ** 2) / freedom)
-    unit *= np.sign(np.sign(items[:, 0]).sum() or 1)  # most questions reward ability
+    """The questions and each row's total ability, back at mean 0 and variance 1."""
+    sums = posterior @ np.array([prior.nodes**0, prior.nodes, prior.nodes**2]).T
+    n, total, squares = np.ones(len(sums)) @ sums
+    centre, freedom = total / n, n if prior.flat or round(n) < 5 else n - 1
+    unit = np.sqrt((squares - n * centre**2) / freedom)
+    unit *= -1 if np.sign(items[:, 0]).sum() < 0 else 1  # most questions reward ability
     change = np.eye(items.shape[1])
     change[0, :2] = unit, centre  # a·θ + d = (a·unit)·θ′ + (d + a·centre)
-    return (items @ change).clip(-30, 30), (ability - centre) / unit
+    return (items @ change).clip(-30, 30), (sums[:, 1] - centre * sums[:, 0]) / unit
 
 
-def directions(R: Matrix, W: Matrix) -> Vector:
-    """1 for each question that goes with most others, and −1 if it goes against."""
-    right, wrong = R.sum(axis=0), W.sum(axis=0)
+def starting_items(R: Matrix, W: Matrix, prior: Prior) -> Matrix:
+    """Typical questions, at their log odds. One that goes against most slopes down."""
+    ones, v = np.ones(R.shape[0]), np.ones(R.shape[1])
+    right, wrong, items = ones @ R, ones @ W, v[:, None] * prior.mean
     high, low = np.array([wrong, -right]) / np.sqrt(right * wrong + 1e-9)
-    v = np.ones(len(right))
-    for _ in range(30):  # v ← ZᵀZv, where Z = R·high + W·low is the standardised marks
+    for _ in range(0 if prior.model == "1pl" else 30):
         scores, before = R @ (high * v) + W @ (low * v), v
-        v = high * (scores @ R) + low * (scores @ W)
+        v = high * (scores @ R) + low * (scores @ W)  # ZᵀZv, for Z = R·high + W·low
         v /= np.abs(v).max() or 1
         if np.abs(v - before).max() < 0.02:
             break
-    return np.where(v * (np.sign(v).sum() or v.sum()) < 0, -1.0, 1.0)
+    items[v * (np.sign(v).sum() or v.sum()) < 0, 0] *= -1
+    items[:, 1] = np.log((right + 1) / (wrong + 1))
+    return items
 
 
 def em(
     R: Matrix, W: Matrix, prior: Prior, rounds: Iterable, tol: float, adapt: Any = None
 ) -> tuple[Matrix, list[float], float]:
     """The questions, each round's log-likelihood, and the size of the last move."""
-    items, history = np.ones((R.shape[1], 1)) * prior.mean, []
-    items[:, 0] *= 1 if prior.model == "1pl" else directions(R, W)
-    items[:, 1] = np.log((R.sum(axis=0) + 1) / (W.sum(axis=0) + 1))
+    items, history = starting_items(R, W, prior), []
     for _ in rounds:
         before, P = items, curves(items, prior.nodes)
         posterior, marginal = e_step(R, W, P, prior.weights)
@@ -210,10 +219,4 @@ def posterior_abilities(posterior: Matrix, nodes: Vector) -> tuple[Vector, Vecto
 
 def posterior_average(posterior: Matrix, P: Matrix, i: Index, j: Index) -> Vector:
     """P(correct) for each pair (i[n], j[n]): the curve, averaged over the student."""
-    p = np.empty(len(i))
-    for n in range(len(i)):
-        student, question, total = i[n], j[n], 0.0
-        for k in range(P.shape[1]):
-            total += posterior[student, k] * P[question, k]
-        p[n] = total
-    return p
+    return np.vecdot(posterior[i], P[j])

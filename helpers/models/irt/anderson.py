@@ -11,5 +11,5 @@ def anderson(past: list[tuple[np.ndarray, np.ndarray]], result: np.ndarray, move
     past[:] = [*past[-7:], (result, move)]
     results, moves = np.diff(past, axis=0).swapaxes(0, 1)  # the changes in each
     jump = -np.linalg.lstsq(moves @ moves.T, moves @ move, rcond=1e-12)[0] @ results
-    onward = (jump + move) @ move >= 0  # or else it leads back, to a saddle that EM is leaving
+    onward = 1 if (jump + move) @ move >= 0 else -1  # a leap back is to a saddle that EM is leaving: go the other way
     return result + onward * jump / max(1, np.abs(jump).max())

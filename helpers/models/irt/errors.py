@@ -6,13 +6,12 @@ import numpy as np
 from sklearn.utils import gen_batches
 
 from helpers.models import Matrix, Vector
-from helpers.models.compiled import compiled
-from helpers.models.irt.algorithm import curves, expected_counts, item_gradient, logit_rates, posterior_average
+from helpers.models.irt.algorithm import curves, expected_counts, item_gradient, logit_rates
+from helpers.models.irt.marks import average_blocks
 from helpers.models.irt.prior import Learner
 from helpers.models.response import Answers
 
 MOST_COUPLED = 300  # with more questions, the matrix over all pairs of them is not formed
-compiled_average = compiled(posterior_average)
 
 
 def _projections(posterior: Matrix, nodes: Vector, degree: int) -> Iterator[Matrix]:
@@ -37,7 +36,7 @@ def _missing_information(answers: Answers, items: Matrix, posterior: Matrix, nod
         i, j = answers.student[theirs].astype(int) - batch.start, answers.question[theirs].astype(int)
         s, cell = answers.correct[theirs], i * questions + j
         for h in _projections(posterior[batch], nodes, degree):
-            parts = [s * compiled_average(h, R, i, j) + (1 - s) * compiled_average(h, W, i, j) for R, W in scores]
+            parts = [s * average_blocks(h, R, i, j) + (1 - s) * average_blocks(h, W, i, j) for R, W in scores]
             if questions <= MOST_COUPLED:
                 rows = np.hstack([np.bincount(cell, x, len(h) * questions).reshape(-1, questions) for x in parts])
                 total += (rows.T @ rows).reshape(total.shape)

@@ -11,9 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from helpers.models import Index, Matrix, Vector, progress, require
 from helpers.models.irt import algorithm as irt
-from helpers.models.irt.errors import compiled_average, covariances
+from helpers.models.irt.errors import covariances
 from helpers.models.irt.forms import Forms, linked_groups
-from helpers.models.irt.marks import right_and_wrong
+from helpers.models.irt.marks import average_blocks, right_and_wrong
 from helpers.models.irt.prior import Learner
 from helpers.models.response import UNSEEN, Answers, ResponseModel, id_columns, look_up, number, zeros_and_ones
 
@@ -58,7 +58,7 @@ class IRT(ResponseModel):
         self._predictive = irt.curves(np.vstack([items, np.median(items, axis=0)]), nodes, doubt)  # a new question's
 
     def _probability(self, student: Index, question: Index) -> Vector:
-        return compiled_average(self._posteriors, self._predictive, student, question)
+        return average_blocks(self._posteriors, self._predictive, student, question)
 
     @cached_property
     def questions_(self) -> pd.DataFrame:
@@ -72,7 +72,7 @@ class IRT(ResponseModel):
             slope_error *= 1 + np.minimum(slope_error / np.abs(a), 0.15)
         # Each answer is judged by the student's *other* answers, so a sound question averages 1 on any quiz.
         P, s, cells = irt.curves(items, prior.nodes), answers.correct, (i.astype(int), j.astype(int))
-        right, wrong = (1 / compiled_average(posterior, 1 / chance, *cells) for chance in (P, 1 - P))
+        right, wrong = (1 / average_blocks(posterior, 1 / chance, *cells) for chance in (P, 1 - P))
         p = np.clip(s * right + (1 - s) * (1 - wrong), 1e-14, 1 - 1e-14)
         columns = {
             "difficulty": -d / a,

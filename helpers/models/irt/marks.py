@@ -1,14 +1,25 @@
-"""Dense matrices where the answers fill them. Sparse ones make the 2PL twice as slow on 2,000 × 100."""
+"""What the taught functions are run on: dense or sparse marks, and blocks of pairs."""
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils import gen_batches
 
+from helpers.models import Index, Matrix, Vector
+from helpers.models.irt.algorithm import posterior_average
 from helpers.models.response import Answers
 
 
 def right_and_wrong(answers: Answers) -> tuple:
-    """R and W: a share s is s of a right answer and 1 − s of a wrong one. Their memory follows the answers."""
+    """R and W: a share s is s of a right answer and 1 − s of a wrong one. Sparse, the 2PL is up to twice as slow."""
     i, j, s, (rows, columns), worth = answers
     if rows * columns > 4 * len(s) + 8000:
         return tuple(sparse.csr_array((worth * x[x > 0], (i[x > 0], j[x > 0])), answers.shape) for x in (s, 1 - s))
-    return tuple(worth * np.bincount(i * columns + j, x, rows * columns).reshape(rows, -1) for x in (s, 1 - s))
+    cells, right = i * np.intp(columns) + j, worth * s
+    return tuple(np.bincount(cells, x, rows * columns).reshape(rows, -1) for x in (right, worth - right))
+
+
+def average_blocks(posterior: Matrix, P: Matrix, i: Index, j: Index) -> Vector:
+    """`posterior_average` in bounded memory: of all pairs at once where many are wanted, or else a block at a time."""
+    if len(posterior) * len(P) < min(20 * len(i), 4 * len(i) + 2**22):
+        return (posterior @ P.T)[i, j]
+    return np.concatenate([posterior_average(posterior, P, i[some], j[some]) for some in gen_batches(len(i), 512)])
