@@ -116,13 +116,11 @@ def always_sparse(answers: Answers) -> tuple[sparse.csr_array, ...]:
 
 def switches() -> Iterator[tuple]:
     """Each accelerator: its file, a shape, the job, and a way to turn it off."""
-    (eedi, *answers), (_, *marks) = classes((2000, 100, 1.0))
+    (eedi, *answers), (_, *marks), (_, *short) = classes((2000, 100, 1.0), (20_000, 10, 1.0))
     plain = partial(patch.object, prior, "anderson", lambda past, result, move: result)
     yield "anderson.py", f"2PL, {eedi}", partial(ours, *answers), plain
     yield "anderson.py", f"3PL, {eedi}", partial(IRT("3pl").fit, *answers[0]), plain
-    yield (
-        "marks.py",
-        "2PL, simulated, 2,000 × 100",
-        partial(ours, *marks),
-        partial(patch.object, estimator, "right_and_wrong", always_sparse),
-    )
+    sparse_marks = partial(patch.object, estimator, "right_and_wrong", always_sparse)
+    yield "marks.py, dense", "2PL, simulated, 2,000 × 100", partial(ours, *marks), sparse_marks
+    every_row = partial(patch.object, estimator, "distinct_rows", lambda *_: (slice(None), 1))
+    yield "marks.py, distinct rows", "2PL, simulated, 20,000 × 10", partial(ours, *short), every_row

@@ -42,23 +42,30 @@ class Answers(NamedTuple):
         return self._replace(student=self.question, question=self.student, shape=self.shape[::-1])
 
 
-def _typed(ids: pd.Series) -> pd.Series:
+def _typed(ids: np.ndarray) -> np.ndarray:
     """A column of numbers as numbers, unless a float among them would round a long whole number."""
-    typed = ids.infer_objects() if ids.dtype == object else ids
-    return ids if typed.dtype.kind == "f" and 2**53 <= typed.abs().max() < np.inf else typed
+    if ids.dtype != object or isinstance(ids[0], str):
+        return ids
+    typed = np.asarray(pd.Series(ids).infer_objects())
+    return ids if typed.dtype.kind == "f" and 2**53 <= np.abs(typed).max() < np.inf else typed
 
 
-def id_columns(X: Any) -> tuple[pd.Series, pd.Series]:
+def id_columns(X: Any) -> tuple[np.ndarray, np.ndarray]:
     X = X if isinstance(X, np.ndarray | pd.DataFrame) else np.array(X, dtype=object)
     if X.ndim != 2 or X.shape[1] != 2:
         raise ValueError(f"X must have two columns, (student, question); its shape is {X.shape}.")
     if len(X) == 0:
         raise ValueError("X has no rows: there are no answers.")
-    students, questions = (_typed(ids) for _, ids in pd.DataFrame(X).items())
+    columns = [ids.array for _, ids in X.items()] if isinstance(X, pd.DataFrame) else np.asarray(X).T
+    students, questions = (_typed(np.asarray(ids)) for ids in columns)
     for role, ids in (("student", students), ("question", questions)):
-        if pd.isna(ids.array).any() or (ids.dtype.kind == "f" and np.isinf(ids).any()):
+        if ids.dtype.kind not in "iu" and (pd.isna(ids).any() or (ids.dtype.kind == "f" and np.isinf(ids).any())):
             raise ValueError(f"X has a {role} id that is missing, NaN or infinity.")
     return students, questions
+
+
+def _headings(X: Any) -> list:
+    return X.columns.tolist() if isinstance(X, pd.DataFrame) else [0, 1]
 
 
 def spelling(name: Any) -> str:
@@ -66,10 +73,14 @@ def spelling(name: Any) -> str:
     return str(int(name)) if isinstance(name, float | np.floating) and float(name).is_integer() else str(name)
 
 
-def number(ids: pd.Series) -> tuple[Index, pd.Index]:
+def number(ids: Any) -> tuple[Index, pd.Index]:
     """Number the ids in sorted order, so that the order of the rows does not matter."""
+    if (ids := np.asarray(ids)).dtype.kind == "i" and int(ids.max()) - int(low := ids.min()) < 2 * len(ids):
+        present = np.bincount(places := np.subtract(ids, low, dtype=np.intp)) > 0  # quicker than a hash table
+        known = (np.flatnonzero(present) + low).astype(ids.dtype)
+        return (present.cumsum(dtype=np.int32) - 1).take(places), pd.Index(known, copy=False)
     codes, found = pd.factorize(ids)
-    if (found := np.asarray(found)).dtype == object:  # an id may be here both as a number and as text
+    if found.dtype == object and set(map(type, found)) != {str}:  # an id may be here as a number and as text
         as_text = {name: name for name in found if isinstance(name, str)}
         found = np.fromiter((as_text.get(spelling(name), name) for name in found), object)
     ranks, known = pd.factorize(found, sort=True)
@@ -93,7 +104,7 @@ def zeros_and_ones(y: ArrayLike, rows: int) -> NDArray[np.bool_]:
     marks = np.asarray(y)
     if marks.shape != (rows,):
         raise ValueError(f"X has {rows} rows but y has shape {marks.shape}; their lengths must match.")
-    if pd.isna(marks).any():
+    if marks.dtype.kind not in "iub" and pd.isna(marks).any():
         raise ValueError("y holds NaN. Leave an unanswered pair out of X.")
     if (bad := (marks != 0) & (marks != 1)).any():
         raise ValueError(f"y must be 0 or 1, but holds {marks[bad].tolist()[0]!r}.")
@@ -129,15 +140,17 @@ class ResponseModel(ClassifierMixin, BaseEstimator):
         students, questions = id_columns(X)
         right = zeros_and_ones(y, len(students))
         (student, self.student_ids_), (question, self.question_ids_) = number(students), number(questions)
-        self.classes_, self.n_features_in_, self._headings = np.array([0, 1]), 2, (students.name, questions.name)
+        self.classes_, self.n_features_in_, self._headings = np.array([0, 1]), 2, _headings(X)
         shape = (len(self.student_ids_), len(self.question_ids_))
-        places = np.ravel_multi_index((student, question, right), (*shape, 2))  # sorting one number is quickest
-        student, question, correct = np.unravel_index(np.sort(places), (*shape, 2))
-        return Answers(student.astype(np.int32), question.astype(np.int32), correct.astype(float), shape)
+        cells = student * np.intp(shape[1]) + question
+        if (cells[1:] <= cells[:-1]).any():  # sorting one number is quickest
+            cells, right = (places := np.sort(2 * cells + right)) // 2, places & 1
+            student, question = (row := cells // shape[1]).astype(np.int32), (cells - row * shape[1]).astype(np.int32)
+        return Answers(student, question, right.astype(float), shape)
 
     def _numbers(self, X: Any) -> tuple[Index, Index]:
         check_is_fitted(self)
         students, questions = id_columns(X)
-        if students.name != questions.name and (questions.name, students.name) == self._headings:
-            raise ValueError(f"The columns of X are swapped: the model was fitted on {self._headings}.")
+        if _headings(X)[::-1] == self._headings != _headings(X):
+            raise ValueError(f"The columns of X are swapped: the model was fitted on {tuple(self._headings)}.")
         return look_up(self.student_ids_, students), look_up(self.question_ids_, questions)

@@ -15,7 +15,7 @@ from sklearn.metrics import log_loss
 from helpers.data.answers import load_lsat
 from helpers.data.simulate import simulate_class
 from helpers.evaluation.baselines import penalised_rasch
-from helpers.models.irt import IRT, Rasch, algorithm, errors
+from helpers.models.irt import IRT, Rasch, algorithm, errors, estimator
 from helpers.models.irt.marks import average_blocks
 
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(61)
@@ -405,3 +405,18 @@ def test_a_fit_outlives_its_inputs_a_pickle_and_a_refit():
         for table in "questions_", "students_", "history_":
             assert getattr(fit, table).equals(getattr(expected, table))
     assert not any(hasattr(IRT(), name) for name in ("log_likelihood_", "reliability_", "history_"))
+
+
+@pytest.mark.parametrize("kind", ["1pl", "2pl", "3pl"])
+@pytest.mark.parametrize("forms", [1, 2])
+def test_counting_each_distinct_row_once_changes_nothing(kind, forms, monkeypatch):
+    quiz = simulate_class(600, 9, seed=forms)
+    i, j = quiz.X.to_numpy().T
+    kept = np.flatnonzero((forms == 1) | (j < 5) | (i % 2 == j % 2))
+    kept = np.r_[kept, kept[::50]]  # some are answered twice
+    X, y = quiz.X.iloc[kept], quiz.y[kept]
+    model = IRT(kind, tol=1e-6).fit(X, y)
+    assert len(model.form_means_) == forms and len(model._learner.typical.times) < 400
+    monkeypatch.setattr(estimator, "distinct_rows", lambda *_: (slice(None), 1))
+    plain = IRT(kind, tol=1e-6).fit(X, y)
+    assert np.allclose(model.items_, plain.items_, atol=1e-5) and np.allclose(model.history_[:3], plain.history_[:3])

@@ -16,6 +16,7 @@ from helpers.models.autoencoder import Autoencoder, DenoisingAutoencoder
 from helpers.models.gp import ResponseGP
 from helpers.models.irt import IRT, Rasch
 from helpers.models.knn import KNN
+from helpers.models.response import number
 
 MODELS = [
     MeanBaseline(),
@@ -153,3 +154,13 @@ def test_one_student_typed_three_ways_is_fitted_once_and_near_misses_are_not():
     assert len(KNN().fit([(name, "q") for name in ids], [1, 0] * 4).student_ids_) == 6
     model = MeanBaseline("student").fit([(2**60, 0), (2**60 + 1, 0), (0.5, 0)], [0, 1, 1])
     assert model.predict([(2**60, 0), (2**60 + 1, 0), (0.5, 0)]).tolist() == [0, 1, 1]
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.int32, np.int64, np.uint64])
+@pytest.mark.parametrize("rows", [5, 300])
+def test_whole_numbers_are_numbered_in_order_out_to_the_ends_of_their_type(dtype, rows):
+    least, most, rng = np.iinfo(dtype).min, np.iinfo(dtype).max, np.random.default_rng(0)
+    for low, high in (least, least + 9), (most - 9, most), (least, most):
+        ids = rng.integers(low, high, rows, dtype, endpoint=True)
+        (codes, known), (expected, places) = number(ids), np.unique(ids, return_inverse=True)
+        assert known.dtype == dtype and known.tolist() == expected.tolist() and codes.tolist() == places.tolist()

@@ -78,6 +78,7 @@ class Prior(NamedTuple):
     mean: Matrix  # of (a, d) or (a, d, g): one row for all questions, or one for each
     sd: Matrix
     flat: bool  # plain maximum likelihood: sd only keeps the estimates finite
+    times: Any = 1  # how many students each row of R and W stands for
 
 
 def typical_prior(model: str, nodes: Vector, flat: bool = False) -> Prior:
@@ -87,14 +88,15 @@ def typical_prior(model: str, nodes: Vector, flat: bool = False) -> Prior:
     return Prior(model, nodes, bell / bell.sum(), mean[:free], sd[:free], flat)
 
 
-def e_step(R: Matrix, W: Matrix, P: Matrix, weights: Matrix) -> tuple[Matrix, float]:
+def e_step(R: Matrix, W: Matrix, P: Matrix, weights: Matrix, times: Any = 1) -> tuple:
     """(students, nodes): each one's posterior. Also the marginal log-likelihood."""
     log_L = R @ np.log(P) + W @ np.log(1 - P)
     peak = log_L[np.arange(len(log_L)), log_L.argmax(axis=1)]
     joint = np.exp((log_L - peak[:, None]).clip(-200, 0))  # so that nothing underflows
     joint *= weights
     evidence = joint @ np.ones(P.shape[1])  # the sum over the nodes
-    return joint / evidence[:, None], float(np.sum(np.log(evidence) + peak))
+    joint *= (times / evidence)[:, None]
+    return joint, float((times * (np.log(evidence) + peak)).sum())
 
 
 def expected_counts(R: Matrix, W: Matrix, posterior: Matrix) -> tuple[Matrix, Matrix]:
@@ -178,11 +180,11 @@ def rescale(items: Matrix, posterior: Matrix, prior: Prior) -> tuple[Matrix, Vec
 
 def starting_items(R: Matrix, W: Matrix, prior: Prior) -> Matrix:
     """Typical questions, at their log odds. One that goes against most slopes down."""
-    ones, v = np.ones(R.shape[0]), np.ones(R.shape[1])
-    right, wrong, items = ones @ R, ones @ W, v[:, None] * prior.mean
+    times, v = np.ones(R.shape[0]) * prior.times, np.ones(R.shape[1])
+    right, wrong, items = times @ R, times @ W, v[:, None] * prior.mean
     high, low = np.array([wrong, -right]) / np.sqrt(right * wrong + 1e-9)
     for _ in range(0 if prior.model == "1pl" else 30):
-        scores, before = R @ (high * v) + W @ (low * v), v
+        scores, before = times * (R @ (high * v) + W @ (low * v)), v
         v = high * (scores @ R) + low * (scores @ W)  # ZᵀZv, for Z = R·high + W·low
         v /= np.abs(v).max() or 1
         if np.abs(v - before).max() < 0.02:
@@ -199,7 +201,7 @@ def em(
     items, history = starting_items(R, W, prior), []
     for _ in rounds:
         before, P = items, curves(items, prior.nodes)
-        posterior, marginal = e_step(R, W, P, prior.weights)
+        posterior, marginal = e_step(R, W, P, prior.weights, prior.times)
         items, doubt = m_step(items, P, expected_counts(R, W, posterior), prior)
         items, ability = rescale(items, posterior, prior)
         history.append(marginal)

@@ -1,4 +1,4 @@
-"""The estimators. `IRT`'s tables, with their standard errors and fit statistics, wait until they are asked for."""
+"""The estimators. `IRT`'s abilities, standard errors and fit statistics wait until they are asked for."""
 
 from functools import cached_property
 from typing import Any, Self
@@ -13,7 +13,7 @@ from helpers.models import Index, Matrix, Vector, progress, require
 from helpers.models.irt import algorithm as irt
 from helpers.models.irt.errors import covariances
 from helpers.models.irt.forms import Forms, linked_groups
-from helpers.models.irt.marks import average_blocks, right_and_wrong
+from helpers.models.irt.marks import average_blocks, distinct_rows, right_and_wrong
 from helpers.models.irt.prior import Learner
 from helpers.models.response import UNSEEN, Answers, ResponseModel, id_columns, look_up, number, zeros_and_ones
 
@@ -36,35 +36,54 @@ class IRT(ResponseModel):
         require.choice("prior", self.prior, ("auto", None))
         require.positive("tol", self.tol)
         require.count("max_iter", self.max_iter)
-        self.__dict__ = {name: value for name, value in vars(self).items() if name not in ("questions_", "students_")}
+        self.__dict__ = {k: v for k, v in vars(self).items() if k not in ("questions_", "students_", "_final")}
         self._answers, self._group, given = answers, linked_groups(answers), np.bincount(answers.student)
-        self._forms, self.n_groups_ = (forms := Forms(answers, self._group)), int(self._group.max()) + 1
+        self._marks = R, W = right_and_wrong(answers)
+        self._forms, self.n_groups_ = (forms := Forms(answers, (R, W), self._group)), int(self._group.max()) + 1
         nodes = irt.grid(forms.sharpness * answers.worth * (given @ given) / given.sum())
         size = 40 * len(answers.correct) + 8 * len(nodes) * (6 * answers.shape[0] + 20 * answers.shape[1])
         require.memory(size, f"IRT on {len(answers.correct):,} answers", "Fit a sample of the students.")
 
-        self._learner = learner = Learner(irt.typical_prior(self.model, nodes, not self.prior), forms)
-        (R, W), rounds = right_and_wrong(answers), progress.bar(range(self.max_iter), "IRT")
-        items, history, moved = irt.em(R, W, learner.prior, rounds, self.tol, learner.adapt)
+        (rows, times), rounds = distinct_rows(R, W, forms.of), progress.bar(range(self.max_iter), "IRT")
+        typical = irt.typical_prior(self.model, nodes, not self.prior)._replace(times=times)
+        self._learner = learner = Learner(typical, forms, forms.of[rows])
+        self._items, self._history, moved = irt.em(R[rows], W[rows], typical, rounds, self.tol, learner.adapt)
         require.converged(moved < self.tol, f"At max_iter={self.max_iter}, IRT was still moving by {moved:.2g}.")
-        self._marks, self._items, self.form_means_ = (R, W), items, forms.levels
-        self.items_ = np.column_stack([items, np.full(len(items), -np.inf)])[:, :3]
-        self.history_ = pd.DataFrame({"log_likelihood": history}, pd.RangeIndex(len(history), name="round"))
-        posterior, self.log_likelihood_ = irt.e_step(R, W, irt.curves(items, nodes), learner.prior.weights)
-        ability, variance = irt.posterior_abilities(posterior, nodes)
-        self.reliability_ = float(ability.var() / (ability.var() + variance.mean()))
-        self._posteriors = np.vstack([posterior, learner.typical.weights])  # the last row is a new student's
-        doubt = None if learner.prior.flat else np.concatenate([learner.doubt, [np.diag(learner.sd**2)]])
-        self._predictive = irt.curves(np.vstack([items, np.median(items, axis=0)]), nodes, doubt)  # a new question's
+        self.form_means_, self.items_ = forms.levels, np.hstack([self._items, np.full((R.shape[1], 1), -np.inf)])[:, :3]
+
+    @cached_property
+    def _final(self) -> tuple[Matrix, float]:
+        """Each student's posterior and, in a last row, a new student's. Also the log-likelihood."""
+        check_is_fitted(self)
+        (R, W), typical, forms = self._marks, self._learner.typical, self._forms
+        P, weights = irt.curves(self._items, typical.nodes), forms.weights(typical.nodes)[forms.of]
+        posterior, marginal = irt.e_step(R, W, P, weights)
+        return np.vstack([posterior, typical.weights]), marginal
 
     def _probability(self, student: Index, question: Index) -> Vector:
-        return average_blocks(self._posteriors, self._predictive, student, question)
+        items, learner = np.vstack([self._items, np.median(self._items, axis=0)]), self._learner  # and a new question
+        doubt = None if learner.prior.flat else np.concatenate([learner.doubt, [np.diag(learner.sd**2)]])
+        return average_blocks(self._final[0], irt.curves(items, learner.prior.nodes, doubt), student, question)
+
+    @property
+    def log_likelihood_(self) -> float:
+        return self._final[1]
+
+    @property
+    def reliability_(self) -> float:
+        ability, variance = irt.posterior_abilities(self._final[0][:-1], self._learner.prior.nodes)
+        return float(ability.var() / (ability.var() + variance.mean()))
+
+    @property
+    def history_(self) -> pd.DataFrame:
+        check_is_fitted(self)
+        return pd.DataFrame({"log_likelihood": self._history}).rename_axis("round")
 
     @cached_property
     def questions_(self) -> pd.DataFrame:
         check_is_fitted(self)
         items, answers, forms, prior = self._items, self._answers, self._forms, self._learner.prior
-        (a, d, g), i, j, posterior = self.items_.T, answers.student, answers.question, self._posteriors[:-1]
+        (a, d, g), i, j, posterior = self.items_.T, answers.student, answers.question, self._final[0][:-1]
         a, V = np.where(np.abs(a) < 1e-9, 1e-9, a), covariances(answers, self._marks, items, posterior, self._learner)
         V[:, 1, 1] += a**2 * forms.link_variance(items, prior.nodes, (forms.asked / forms.asked.sum(axis=0)).T)
         change, slope_error = np.column_stack([d / a**2, -1 / a]), np.sqrt(V[:, 0, 0])  # of b = −d/a with (a, d)

@@ -2,36 +2,36 @@
 
 import numpy as np
 
-from helpers.models import Matrix, Vector
+from helpers.models import Index, Matrix, Vector
 from helpers.models.irt.algorithm import Prior
 from helpers.models.irt.anderson import anderson
 from helpers.models.irt.forms import Forms
 
-_WORTH = np.array([[2, 1, 10], [6, 3, 30]])  # a typical quiz's mean and spread of (a, d, g) count as so many questions
+_WORTH = (2, 6), (1, 3), (10, 30)  # a typical quiz's mean and spread of (a, d, g) count as so many questions
 _TAILS = 5  # degrees of freedom of the slope's Student t: heavy enough for a mis-keyed question to go negative
 
 
 class Learner:
     """`mean` and `sd` describe the questions. `prior` is what they and the forms amount to for `em`."""
 
-    def __init__(self, typical: Prior, forms: Forms) -> None:
+    def __init__(self, typical: Prior, forms: Forms, form: Index) -> None:
         self.prior, self.typical, self.mean, self.sd, self.forms = typical, typical, typical.mean, typical.sd, forms
         self.past: list[tuple[Vector, Vector]] = []
-        self.heavy_tailed = typical.model != "1pl" and not typical.flat
+        self.form, self.heavy_tailed = form, typical.model != "1pl" and not typical.flat
 
     def adapt(self, before: Matrix, items: Matrix, doubt: Matrix, ability: Vector) -> tuple[Matrix, Prior]:
         """Given a round's start and results, the questions and the prior for the next."""
         forms, (mean, sd) = self.forms, (self.mean, self.sd) if self.typical.flat else self._refitted(items, doubt)
         start = np.concatenate([forms.levels, self.mean, np.log(self.sd), before.ravel()])
-        result = np.concatenate([forms.means(ability), mean, np.log(sd), items.ravel()])
+        result = np.concatenate([forms.means @ np.bincount(self.form, ability), mean, np.log(sd), items.ravel()])
         state = anderson(self.past, result, result - start)
         forms.levels, rows = state[: len(forms.sizes)], state[len(forms.sizes) :].reshape(-1, len(mean))
         self.mean, self.sd, self.doubt, items = rows[0], np.exp(rows[1]), doubt, rows[2:]
-        mean, sd, weights = np.full_like(items, self.mean), np.full_like(items, self.sd), self.typical.weights
+        mean, sd, weights = self.mean, np.ones(items.shape) * self.sd, self.typical.weights
         if self.heavy_tailed:  # Student's t pulls an outlying slope as a wider normal would
-            sd[:, 0] *= np.sqrt((_TAILS + ((items[:, 0] - mean[:, 0]) / sd[:, 0]) ** 2) / (_TAILS + 1))
+            sd[:, 0] = np.sqrt((_TAILS * self.sd[0] ** 2 + (items[:, 0] - mean[0]) ** 2) / (_TAILS + 1))
         if len(forms.sizes) > 1:  # a form may be easy or hard as a whole, and is not pulled for it
-            kind, weights = forms.kinds, forms.weights(self.typical.nodes)[forms.of]
+            kind, weights, mean = forms.kinds, forms.weights(self.typical.nodes)[self.form], np.full_like(items, mean)
             above = np.bincount(kind, items[:, 1] - mean[:, 1]) / (np.bincount(kind) + 0.5)
             mean[:, 1] += 0 if self.typical.flat else above[kind]
         self.prior = self.typical._replace(weights=weights, mean=mean, sd=sd)
@@ -39,16 +39,19 @@ class Learner:
 
     def _refitted(self, items: Matrix, doubt: Matrix) -> tuple[Vector, Vector]:
         """MacKay's update: the spread of the estimates, over the number that the answers have really pinned down."""
-        unit = np.array([self.forms.within(), 1, 1])[: len(self.mean)]  # a slope is typical within a group
-        mean, sd, (on_mean, on_sd) = self.typical.mean / unit, self.typical.sd / unit, _WORTH[:, : len(unit)]
-        weight, off = np.ones_like(items) * (self.sd / self.prior.sd) ** 2, items - self.prior.mean
-        if self.prior.model == "1pl":  # a single slope says nothing of how slopes vary
-            weight[:, 0] = 0
-        pinned = ((weight > 0) - doubt.diagonal(0, 1, 2) / self.prior.sd**2).sum(axis=0)
-        shift = ((weight * off).sum(axis=0) + on_mean * (mean - self.mean)) / (weight.sum(axis=0) + on_mean)
-        spread = ((weight * off**2).sum(axis=0) + on_sd * sd**2) / (pinned + on_sd)
-        # Answers that split perfectly, or never at all, would carry the prior off without end.
-        return (self.mean + shift).clip(mean - 5 * sd, mean + 5 * sd), np.minimum(np.sqrt(spread), 2.5 * sd)
+        precision, off = np.ones(items.shape) / self.prior.sd**2, items - self.prior.mean
+        terms = np.array([precision, precision * off, precision * off**2, precision * doubt.diagonal(0, 1, 2)])
+        mean, sd = self.mean.copy(), self.sd.copy()
+        for p, (weight, pull, squares, unpinned) in enumerate((np.ones(len(items)) @ terms).T.tolist()):
+            unit = self.forms.within() if p == 0 else 1  # a slope is typical within a group
+            usual, wide, (on_mean, on_sd) = self.typical.mean[p] / unit, self.typical.sd[p] / unit, _WORTH[p]
+            counted = p > 0 or self.prior.model != "1pl"  # a single slope says nothing of how slopes vary
+            variance, pinned = counted * sd[p] ** 2, counted * (len(items) - unpinned)
+            centre = mean[p] + (variance * pull + on_mean * (usual - mean[p])) / (variance * weight + on_mean)
+            spread = ((variance * squares + on_sd * wide**2) / (pinned + on_sd)) ** 0.5
+            # Answers that split perfectly, or never at all, would carry the prior off without end.
+            mean[p], sd[p] = min(max(centre, usual - 5 * wide), usual + 5 * wide), min(spread, 2.5 * wide)
+        return mean, sd
 
     def curvature(self, items: Matrix) -> Matrix:
         """Of the log prior, for the errors. A steep slope may be far steeper than it looks, so is taken further out."""
