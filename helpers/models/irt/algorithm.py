@@ -133,37 +133,56 @@ def six_points(items: Matrix, nodes: Vector, doubt: Matrix) -> Iterator:
     return ((x, curves(x, nodes)) for x in [*(items + axes), *(items - axes)])
 
 
-def m_step(items: Matrix, P: Matrix, counts: tuple, prior: Prior) -> tuple:
-    """Each question after one Newton step, and the doubt that is left about it."""
-    model, nodes, n = prior.model, prior.nodes, counts[1]
-    precision = np.ones(items.shape) / prior.sd**2
-    precision[:, 0] /= len(items) if model == "1pl" else 1  # one slope, one prior
-    ridge = precision[:, :, None] * np.eye(items.shape[1])
-    V = np.linalg.inv(H := item_curvature(items, nodes, P, n) + ridge)
-    doubt = np.diag([0, 1]) / H[:, 1:, 1:] if model == "1pl" else V
-    if prior.flat:
-        gradient = item_gradient(items, nodes, P, counts)
-    elif model != "3pl":
-        if doubt.max() > 1:  # so wide that the curvature at its centre misleads
-            mean = item_curvature(items, nodes, curves(items, nodes, doubt), n) + ridge
-            H = mean + (H - mean) / doubt.max(axis=(1, 2), keepdims=True, initial=1)
-            V = np.linalg.inv(H)
-            doubt = np.diag([0, 1]) / H[:, 1:, 1:] if model == "1pl" else V
-        gradient = item_gradient(items, nodes, curves(items, nodes, doubt), counts)
-    else:
-        for _ in range(2):  # the curvature too is averaged over the doubt that it sets
+def item_doubt(H: Matrix, model: str) -> tuple[Matrix, Matrix]:
+    """V = H⁻¹, and the doubt about each question: V, or in the 1PL that about d."""
+    V = np.linalg.inv(H)
+    return V, np.diag([0, 1]) / H[:, 1:, 1:] if model == "1pl" else V
+
+
+def over_doubt(
+    items: Matrix, H: Matrix, ridge: Matrix, counts: tuple, prior: Prior
+) -> tuple:
+    """The gradient and V, each averaged over the doubt; and that doubt."""
+    nodes, n, (V, doubt) = prior.nodes, counts[1], item_doubt(H, prior.model)
+    if prior.model == "3pl":
+        for _ in range(2):
             doubt, six = V, list(six_points(items, nodes, V))
             H = np.mean([item_curvature(x, nodes, p, n) for x, p in six], 0)
             V = np.linalg.inv(H + ridge)
         gradient = np.mean([item_gradient(x, nodes, p, counts) for x, p in six], 0)
-    step = np.vecdot(V, (gradient + precision * (prior.mean - items))[:, None])
-    caution = np.fmax(1, 0 if prior.flat or model == "3pl" else 3 * doubt[:, 1, 1])
-    if model == "1pl":  # the slopes take one step together, and intercepts follow
+        return gradient, V, doubt
+    if doubt.max() > 1:  # so wide that the curvature at its centre misleads
+        mean = item_curvature(items, nodes, curves(items, nodes, doubt), n) + ridge
+        H = mean + (H - mean) / doubt.max(axis=(1, 2), keepdims=True, initial=1)
+        V, doubt = item_doubt(H, prior.model)
+    return item_gradient(items, nodes, curves(items, nodes, doubt), counts), V, doubt
+
+
+def safe_step(step: Matrix, V: Matrix, doubt: Matrix, prior: Prior) -> Matrix:
+    """Newton's step, no longer than 1, and shorter where the doubt is wide."""
+    may_swing = not prior.flat and prior.model != "3pl"
+    caution = np.fmax(1, 3 * doubt[:, 1, 1]) if may_swing else 1
+    if prior.model == "1pl":  # the slopes take one step together, and intercepts follow
         common = np.average(step[:, 0], weights=1 / V[:, 0, 0]).clip(-0.5, 0.5)
-        step += V[:, 0] * (common - step[:, :1]) / V[:, 0, :1]
+        step = step + V[:, 0] * (common - step[:, :1]) / V[:, 0, :1]
         step[:, 1] /= caution
-        return items + step.clip(-1, 1), doubt
-    return items + step / np.fmax(caution, np.vecdot(step, step) ** 0.5)[:, None], doubt
+        return step.clip(-1, 1)
+    return step / np.fmax(caution, np.vecdot(step, step) ** 0.5)[:, None]
+
+
+def m_step(items: Matrix, P: Matrix, counts: tuple, prior: Prior) -> tuple:
+    """Each question after one Newton step, and the doubt that is left about it."""
+    precision = np.ones(items.shape) / prior.sd**2
+    precision[:, 0] /= len(items) if prior.model == "1pl" else 1  # one slope, one prior
+    ridge = precision[:, :, None] * np.eye(items.shape[1])
+    H = item_curvature(items, prior.nodes, P, counts[1]) + ridge
+    if prior.flat:
+        gradient = item_gradient(items, prior.nodes, P, counts)
+        V, doubt = item_doubt(H, prior.model)
+    else:
+        gradient, V, doubt = over_doubt(items, H, ridge, counts, prior)
+    step = np.vecdot(V, (gradient + precision * (prior.mean - items))[:, None])
+    return items + safe_step(step, V, doubt, prior), doubt
 
 
 def rescale(items: Matrix, posterior: Matrix, prior: Prior) -> tuple[Matrix, Vector]:
