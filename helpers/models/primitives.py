@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from helpers.models import Index, Matrix, Vector
+from helpers.models import Vector
 from helpers.models.compiled import compiled
 
 
@@ -27,19 +27,3 @@ def argmax_where_less(values: Vector, a: Vector, b: Vector) -> tuple[int, float]
     for t in range(len(values)):
         place = max(place, t if (_as_ordered_integer(values[t]) == top) & (a[t] < b[t]) else 0)
     return place, values[place] if a[place] < b[place] else -np.inf
-
-
-@compiled
-def submatrix(A: Matrix, rows: Index, columns: Index) -> Matrix:
-    block = np.empty((len(rows), len(columns)), A.dtype)
-    for a in range(len(rows)):
-        row, into = A[rows[a]], block[a]
-        for b in range(len(columns)):
-            into[b] = row[np.uintp(columns[b])]  # unsigned, to skip the test for a negative index
-    return block
-
-
-@compiled
-def subtract_rows(target: Vector, scales: Vector, A: Matrix, rows: Index) -> None:
-    for a in np.flatnonzero(scales):
-        subtract(target, scales[a], A[rows[a]])

@@ -9,12 +9,13 @@ from sklearn.datasets import load_breast_cancer, load_iris, make_blobs, make_cla
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.preprocessing import scale
-from sklearn.svm import SVC
+from sklearn.svm import SVC, LinearSVC
 from sklearn.utils.estimator_checks import check_estimator
 
-from helpers.models.primitives import argmax_where_less, submatrix, subtract_rows
+from helpers.models.primitives import argmax_where_less
 from helpers.models.svm import SVM, algorithm
 from helpers.models.svm.leaps import compiled_smo
+from helpers.models.svm.linear import start_from_primal
 from helpers.models.svm.qp import solve_qp
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -38,6 +39,13 @@ def dual_objective(model, kernel, **settings):
 def primal_objective(model, X, y):
     w = model.coef_[0]
     return w @ w / 2 + model.C * np.maximum(0, 1 - (2 * y - 1) * (X @ w + model.intercept_[0])).sum()
+
+
+def meets_the_conditions(model, X, y, within):
+    alpha, margin = np.zeros(len(y)), (2 * y - 1) * model.decision_function(X)
+    alpha[model.support_] = (2 * y - 1)[model.support_] * model.dual_coef_[0]
+    assert alpha.min() >= 0 and alpha.max() <= model.C and abs(model.dual_coef_.sum()) < 1e-9 * model.C
+    assert (margin[alpha < model.C] > 1 - within).all() and (margin[alpha > 0] < 1 + within).all()
 
 
 @pytest.mark.parametrize("model", [SVM(), SVM(kernel="linear"), SVM(solver="cvxopt")], ids=repr)
@@ -99,10 +107,60 @@ def test_random_problems_meet_the_conditions_of_an_optimum(seed):
     X = random.normal(size=(n, width)).round(random.integers(3)) * 10 ** random.uniform(-1, 1)
     y = np.append(X[2:, 0] + random.normal(size=n - 2) > 0, [True, False])
     model = SVM(C, random.choice(["linear", "rbf", "poly"]).item(), cache_size=random.choice([2, 200])).fit(X, y)
-    alpha, margin = np.zeros(n), np.where(y, 1, -1) * model.decision_function(X)
-    alpha[model.support_] = np.where(y, 1, -1)[model.support_] * model.dual_coef_[0]
-    assert alpha.min() >= 0 and alpha.max() <= C and abs(model.dual_coef_.sum()) < 1e-9 * C
-    assert (margin[alpha < C] > 1 - 1.3e-3).all() and (margin[alpha > 0] < 1 + 1.3e-3).all()
+    meets_the_conditions(model, X, y, within=1.3e-3)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_linear_problems_close_the_duality_gap(seed):
+    """Noisy or separable, lopsided, with columns on unlike scales, repeated and constant."""
+    random = np.random.default_rng(seed)
+    n, width, C = random.choice([250, 700, 2500]), random.choice([2, 12, 90]), 10 ** random.uniform(-4, 3)
+    X = random.normal(size=(n, width)).round(random.integers(3))
+    score = X[:, 0] + random.choice([0, 0.3, 5]) * random.normal(size=n)
+    y = 1 * (score.argsort().argsort() < n * random.choice([0.02, 0.5]))
+    X = np.column_stack([X, X[:, 0], np.ones(n)]) * 10 ** random.uniform(-1, random.choice([0, 2]), width + 2)
+    model = SVM(C, "linear").fit(X, y)
+    meets_the_conditions(model, X, y, within=2e-5)
+    assert primal_objective(model, X, y) - model.objective_[0] < 1e-5 * C * len(model.support_)
+
+
+@pytest.mark.parametrize(("shape", "C"), [((1500, 10), 1), ((1500, 10), 1e-3), ((500, 100), 0.1), ((320, 1500), 1)])
+def test_the_linear_objective_is_no_worse_than_liblinears(shape, C):
+    X, y = sample(*shape)
+    ours, theirs = SVM(C, "linear").fit(X, y), LinearSVC(C=C, loss="hinge", max_iter=10**5, random_state=0).fit(X, y)
+    assert primal_objective(ours, X, y) <= primal_objective(theirs, X, y) * (1 + 1e-6)
+
+
+@pytest.mark.parametrize(("C", "noise"), [(1e10, 0.5), (1e10, 0), (1e300, 0)])
+def test_a_huge_price_asks_no_more_than_rounding_allows(C, noise):
+    X = np.random.default_rng(0).normal(size=(800, 11))
+    X, y = X[:, 1:], X[:, 1] + noise * X[:, 0] > 0
+    model = SVM(C, "linear", max_iter=50_000).fit(X, y)
+    assert model.n_iter_[0] < 50_000 and model.score(X, y) >= 1 - noise / 2
+
+
+def test_the_warm_start_is_feasible_and_nearly_optimal():
+    X, y = sample(2000)
+    dual, signs = algorithm.at_zero(2.0 * y - 1, 0.5), 2.0 * y - 1
+    start_from_primal(X, dual)
+    assert (dual.low <= dual.u).all() and (dual.u <= dual.high).all() and abs(dual.u.sum()) < 1e-10
+    assert dual.r == pytest.approx(signs - X @ X.T @ dual.u)
+    best = dual_objective(SVC(C=0.5, kernel="linear").fit(X, y), "linear")
+    assert dual.u @ (signs + dual.r) / 2 == pytest.approx(best, rel=1e-3)
+
+
+@pytest.mark.parametrize(("kernel", "cache_size"), [("rbf", 200), ("rbf", 2), ("poly", 200)])
+def test_variables_set_aside_by_shrinking_meet_the_conditions_too(kernel, cache_size):
+    X, y = sample(4000)
+    meets_the_conditions(SVM(kernel=kernel, coef0=1.0, cache_size=cache_size).fit(X, y), X, y, within=1.3e-3)
+
+
+@kernels
+def test_classes_of_unequal_sizes_share_their_kernel_values(kernel):
+    X, y = make_blobs([1, 150, 7, 90, 30], 3, cluster_std=5, random_state=0)
+    settings = {"C": 1.5, "kernel": kernel, "tol": 1e-7, "decision_function_shape": "ovo"}
+    ours, theirs = SVM(**settings).fit(X, y), SVC(**settings).fit(X, y)
+    assert ours.decision_function(X) == pytest.approx(theirs.decision_function(X), rel=1e-3, abs=2e-3)
 
 
 def test_the_kernels_match_scikit_learn():
@@ -150,16 +208,13 @@ def test_memory_stays_near_the_cache_size():
     assert peak < 25e6  # the whole matrix is 288 MB
 
 
-def test_the_compiled_primitives_match_numpy():
+def test_the_compiled_argmax_matches_numpy():
     random = np.random.default_rng(0)
     for shift in range(20):
         values, a, b = random.normal(size=(3, 9)) - shift / 4
         place, size = argmax_where_less(values, a, b)
         assert size == algorithm.greatest(values, a, b)[1] and (size == -np.inf or values[place] == size)
     assert argmax_where_less(values, a, a)[1] == -np.inf
-    A, rows, scales, target = random.normal(size=(6, 9)), np.array([4, 0, 2]), np.array([2.0, 0, -1]), np.zeros(9)
-    subtract_rows(target, scales, A, rows)
-    assert target == pytest.approx(-scales @ A[rows]) and (submatrix(A, rows, rows) == A[np.ix_(rows, rows)]).all()
 
 
 @solvers

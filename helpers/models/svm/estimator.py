@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, repeat
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from helpers.models import Matrix, Vector, progress, require
 from helpers.models.svm.algorithm import at_zero, decide, linear_kernel, poly_kernel, rbf_kernel
 from helpers.models.svm.leaps import Effort, compiled_gap, compiled_intercept, smo_with_leaps
 from helpers.models.svm.qp import settle_with_qp
-from helpers.models.svm.working_set import kernel_sum, solve_in_parts
+from helpers.models.svm.working_set import kernel_sum, pair_kernels, solve_in_parts
 
 
 @dataclass(repr=False, eq=False)
@@ -47,14 +47,19 @@ class SVM(ClassifierMixin, BaseEstimator):
         require.memory(8 * len(y) * k + 500 * k**2, f"An SVM for each pair of {k:,} classes", remedy)
         size = self._choose_kernel(points := X.take(order, 0))
 
-        pairs, members = list(combinations(range(k), 2)), [np.arange(*run) for run in pairwise(starts)]
+        pairs, runs = list(combinations(range(k), 2)), [slice(*run) for run in pairwise(starts)]
+        n, linear = sum(sorted(run.stop - run.start for run in runs)[-2:]), self.kernel == "linear"  # the largest pair
+        single = n > 200 and not linear and self.solver == "smo" and size * self.C * n**0.5 < 2**22 * self.tol
+        Z = points.astype(np.float32) if single and 1e-20 < np.vdot(points, points) < 1e20 else points  # 1.6× as fast
+        small = n <= (400 if linear else 900 + 3 * Z.shape[1]) and 3 * n * len(Z) * Z.itemsize < self.cache_size * 2**20
+        kernels = pair_kernels(self._kernel, Z, runs) if k > 2 and small else repeat(None)
         coefficients, found = np.zeros((k - 1, len(y))), []  # a point has a coefficient against each rival class
-        for first, second in progress.bar(pairs, "Pairs of classes"):
-            rows, split = np.concatenate([members[first], members[second]]), len(members[first])
+        for (first, second), K in zip(progress.bar(pairs, "Pairs of classes"), kernels, strict=False):
+            A, B = Z[runs[first]], Z[runs[second]]
             # As in SVC, the positive side is the second of two classes, but the first of a pair among many.
-            signs = np.array([-1.0, 1.0] if k == 2 else [1.0, -1.0]).repeat([split, len(rows) - split])
-            u, *rest = self._solve(points if k == 2 else points.take(rows, 0), signs, size)
-            coefficients[second - 1, members[first]], coefficients[first, members[second]] = u[:split], u[split:]
+            signs = np.array([-1.0, 1.0] if k == 2 else [1.0, -1.0]).repeat([len(A), len(B)])
+            u, *rest = self._solve(Z if k == 2 else np.concatenate([A, B]), signs, K, size)
+            coefficients[second - 1, runs[first]], coefficients[first, runs[second]] = u[: len(A)], u[len(A) :]
             found.append(rest)
 
         support = np.flatnonzero(coefficients.any(axis=0))
@@ -64,7 +69,7 @@ class SVM(ClassifierMixin, BaseEstimator):
         self.n_support_ = np.array([run.stop - run.start for run in self._runs])
         self._support, self.history_ = points.take(support, 0), [rest.pop() for rest in found]
         self.intercept_, self.objective_, self.n_iter_ = map(np.array, zip(*found, strict=True))
-        if self.kernel == "linear":
+        if linear:
             self.coef_ = self._over_pairs(lambda support, u: support.T @ u)
             self.intercept_ -= self.coef_ @ self._centre
         return self
@@ -112,21 +117,22 @@ class SVM(ClassifierMixin, BaseEstimator):
         self._kernel = partial(poly_kernel, gamma=gamma, degree=self.degree, c0=float(self.coef0))
         return self.degree * (gamma * longest + self.coef0) ** self.degree
 
-    def _solve(self, X: Matrix, y: Vector, size: float) -> tuple:
+    def _solve(self, X: Matrix, y: Vector, K: Matrix | None, size: float) -> tuple:
         """For one pair of classes: u, b, the dual objective, the steps and their history."""
         ceiling = np.inf if np.inf > self.C else 1e11 / (size if size and self.kernel != "rbf" else 1)
-        dual = at_zero(y, min(float(self.C), ceiling))
+        dual = at_zero(y, C := min(float(self.C), ceiling))
         effort = Effort(limit=self.max_iter, ceiling=ceiling, steps=0, history=[])
-        if self.solver == "cvxopt":
+        # The primal objective pays C for each margin that is off, so a linear machine goes on, as rounding allows.
+        tol = min(self.tol, self.tol / 100 + 1e-14 * (1 + C * float(size))) if self.kernel == "linear" else self.tol
+        if self.solver == "cvxopt":  # SMO then takes no step, unless rounding stopped CVXOPT short
             require.memory(100 * len(y) ** 2, f"CVXOPT on {len(y):,} rows", "Use solver='smo'.")
             effort.steps = settle_with_qp(K := self._kernel(X, X), y, float(self.C), dual, min(self.max_iter, 100))
-            smo_with_leaps(K, dual, self.tol, effort)  # takes no step unless rounding stopped CVXOPT short
-        else:
-            if len(y) > 200 and size * self.C * len(y) ** 0.5 < 2**22 * self.tol and 1e-20 < np.vdot(X, X) < 1e20:
-                X = X.astype(np.float32)  # 1.6 times as fast on 3,000 × 500, and here r is off by under tol / 4
+        if K is None:
             room = min(len(y) ** 2, max(4 * len(y), int(self.cache_size * 2**20 / X.itemsize)))
             require.memory(room * X.itemsize, "The kernel cache", "Lower cache_size.")
-            solve_in_parts(self._kernel, X, dual, self.tol, effort, np.empty(room, X.dtype))
+            solve_in_parts(self._kernel, X, dual, tol, effort, np.empty(room, X.dtype))
+        else:
+            smo_with_leaps(K, dual, tol, effort)
         gap = compiled_gap(dual)
         stop = f"The SVM stopped after {effort.steps:,} steps with a gap of {gap:.3g} (tol={self.tol:g})."
         require.converged(gap < self.tol, f"{stop} Scale the features, lower C or raise max_iter.")

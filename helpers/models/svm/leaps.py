@@ -21,6 +21,15 @@ def restricted(dual: Dual, rows: Index) -> Dual:
     return Dual(dual.u[rows], dual.r[rows], dual.low[rows], dual.high[rows])
 
 
+def restore_sum(dual: Dual) -> None:
+    """Make Σu = 0 after another solver, with the free variables if they can. The caller renews r."""
+    u, _, low, high = dual
+    if abs(excess := u.sum()) > 1e-13 * np.abs(u).max():
+        room, free = u - low if excess > 0 else high - u, (low < u) & (u < high)
+        room = room * free if room @ free > abs(excess) else room
+        u -= excess * room / room.sum()
+
+
 def smo_with_leaps(K: Matrix, dual: Dual, tol: float, effort: Effort) -> None:
     """Run SMO. Whenever it has spent what a leap would cost and is not done, move all the free variables at once."""
     batch, spent, leapt = len(K) // 2 + 100, 0, False
@@ -35,7 +44,7 @@ def smo_with_leaps(K: Matrix, dual: Dual, tol: float, effort: Effort) -> None:
         if taken < batch and not (leapt and taken):  # in a narrow valley, a small gap can be far from the floor
             return
         free = ((dual.low < dual.u) & (dual.u < dual.high)).nonzero()[0]
-        if taken < batch or spent > len(free) ** 3 / (8 * len(K)):
+        if taken < batch or spent > len(free) ** 3 / (40 * len(K)):
             rows, part, spent, leapt = K[free].astype(np.float64, copy=False), restricted(dual, free), 0, taken == batch
             newton(rows.take(free, 1), *part, True, empty_factor(len(free)))
             change = part.u - dual.u[free]

@@ -4,6 +4,7 @@ import numpy as np
 
 from helpers.models import Matrix, Vector
 from helpers.models.svm.algorithm import Dual
+from helpers.models.svm.leaps import restore_sum
 
 
 def solve_qp(K: Matrix, y: Vector, C: float, limit: int = 100) -> tuple:
@@ -30,10 +31,6 @@ def settle_with_qp(K: Matrix, y: Vector, C: float, dual: Dual, limit: int) -> in
     inside = np.clip(y * alpha, low, high)
     wish = inside + (y - K @ inside - b) / max(K.diagonal().max(), 1e-100)  # a short step uphill
     u[:] = np.where(wish <= low, low, np.where(wish >= high, high, inside))
-    excess, free = u.sum(), (low < u) & (u < high)
-    room = u - low if excess > 0 else high - u
-    if abs(excess) > 1e-13 * np.abs(inside).max():  # restore Σu = 0, with the free variables if they can
-        room = room * free if room @ free > abs(excess) else room
-        u -= excess * room / room.sum()
+    restore_sum(dual)
     r[:] = y - K @ u
     return iterations

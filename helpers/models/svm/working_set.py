@@ -1,14 +1,14 @@
-"""SMO on a few hundred variables at a time, from cached rows of K: twice as fast as all of K on 8,000 noisy rows."""
+"""SMO on the variables in play, from as few values of K as will do: twice as fast as all of K on 8,000 noisy rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from helpers.models import Index, Matrix, Vector, progress
 from helpers.models.compiled import compiled
-from helpers.models.primitives import submatrix, subtract_rows
 from helpers.models.svm.algorithm import Dual, decide, extremes, greatest, linear_kernel
-from helpers.models.svm.leaps import Effort, compiled_gap, restricted, smo_with_leaps
+from helpers.models.svm.leaps import Effort, compiled_gap, compiled_intercept, restricted, smo_with_leaps
+from helpers.models.svm.linear import start_from_primal
 
 
 @compiled
@@ -28,6 +28,14 @@ def _working_set(dual: Dual, room: int, turn: int) -> Index:
     return np.flatnonzero(chosen)
 
 
+def _in_play(dual: Dual) -> Index:
+    """The variables that are free or would leave their wall, and half as many again of those nearest to leaving."""
+    slope = dual.r - compiled_intercept(dual)
+    urge = np.where(dual.u == dual.low, slope, np.where(dual.u == dual.high, -slope, np.inf))
+    count = min(np.count_nonzero(urge >= 0) * 3 // 2 + 30, len(urge) - 1)
+    return np.sort(np.argpartition(-urge, count)[:count])
+
+
 def kernel_sum(kernel: Callable, A: Matrix, B: Matrix, u: np.ndarray) -> np.ndarray:
     """kernel(A, B) @ u, without ever holding kernel(A, B)."""
     if kernel is linear_kernel:
@@ -36,31 +44,49 @@ def kernel_sum(kernel: Callable, A: Matrix, B: Matrix, u: np.ndarray) -> np.ndar
     return np.concatenate([decide(kernel(A[top : top + height], B), u, 0) for top in range(0, len(A), height)])
 
 
+def pair_kernels(kernel: Callable, X: Matrix, runs: list[slice]) -> Iterator[Matrix]:
+    """K for each pair of classes, with no value computed twice. Each class is a run of X's rows."""
+    own = [kernel(X[run], X[run]) for run in runs]
+    for first, run in enumerate(runs[:-1]):
+        later, m = kernel(X[run.stop :], X[run]), len(own[first])
+        for block in own[first + 1 :]:
+            K, between, later = np.empty((m + len(block),) * 2, X.dtype), later[: len(block)], later[len(block) :]
+            K[:m, :m], K[:m, m:], K[m:, :m], K[m:, m:] = own[first], between.T, between, block
+            yield K
+
+
 def solve_in_parts(kernel: Callable, X: Matrix, dual: Dual, tol: float, effort: Effort, memory: Vector) -> None:
     """Bring `dual` to within `tol` of the optimum, keeping as many rows of K as fit in `memory`."""
-    (n, width), (u, r, _, _), capacity = X.shape, dual, min(len(X), len(memory) // len(X))
-    cache, owner = memory[: capacity * n].reshape(-1, n), np.full(capacity, n)  # row n stands for none
-    slots, last_use = np.full(n + 1, -1), np.zeros(n + 1)
-    narrow = kernel is linear_kernel and width <= 100  # then Ku = X(Xᵀu) beats the cache, 4 times on 5,000 × 20
-    small, rows = n <= 300 + width * (6 if width > 100 else 1), np.empty(0, int)
+    (n, width), (u, r, low, high), capacity = X.shape, dual, min(len(X), len(memory) // len(X))
+    cache, owner, slots = memory[: capacity * n].reshape(-1, n), np.full(capacity, n), np.full(n + 1, -1)
+    linear = kernel is linear_kernel  # then Ku = X(Xᵀu) beats the cache
+    small = n <= (max(200, width) if linear else 300 + width * (6 if width > 100 else 1))
+    cold = linear and not effort.steps and effort.ceiling == np.inf and width < min(n / 2, 1000)
     for turn in progress.bar(range(1, effort.limit + 1), "SVM rounds"):
         if (gap := compiled_gap(dual)) < tol or effort.steps >= effort.limit:
             return
         effort.history.append((effort.steps, gap))
-        if capacity == n and (small or len(rows) > max(n / 4, 700)):  # all of K costs less than choosing its rows
-            return smo_with_leaps(kernel(X, X), dual, tol, effort)
-        rows = _working_set(dual, min(capacity, 1024), turn)
-        # Precision is wasted while the other variables wait, unless it costs little beside fetching the rows.
-        part, aim = restricted(dual, rows), max(tol / 2, gap * (0.3 if narrow else 0.15 if len(rows) > 128 else 0.02))
-        if narrow:
+        if cold and effort.steps > 200_000 / n + 60 and np.vdot(X, X) < 1e10 * n / float(high.max()):
+            start_from_primal(X, dual)  # SMO has had enough steps for an easy problem, and rounding allows it
+            return solve_in_parts(kernel, X, dual, tol, effort, memory)
+        if shrink := gap < 2 and (linear or n > 2000) and len(rows := _in_play(dual)) < n * (0.7 if linear else 0.35):
+            part, owner[:], slots[:] = restricted(dual, rows), n, -1  # the part takes over the cache's memory
+            solve_in_parts(kernel, X.take(rows, 0), part, max(tol / 2, 0 if linear else gap / 30), effort, memory)
+        elif capacity == n and (small or np.count_nonzero((low < u) & (u < high)) > max(n / 4, 300)):
+            return smo_with_leaps(kernel(X, X), dual, tol, effort)  # all of K costs less than choosing its rows
+        else:  # precision is wasted while the other variables wait, unless it costs little beside fetching the rows
+            rows = _working_set(dual, min(capacity, 700), turn)
+            part, aim = restricted(dual, rows), max(tol / 2, gap * (0.15 if len(rows) > 128 else 0.02))
             smo_with_leaps(kernel(X.take(rows, 0), X.take(rows, 0)), part, aim, effort)
-            r -= kernel_sum(kernel, X, X.take(rows, 0), part.u - u[rows])
+        change, u[rows] = part.u - u[rows], part.u
+        moved, change = rows[change != 0], change[change != 0].astype(X.dtype)
+        if linear or shrink:
+            r -= kernel_sum(kernel, X, X.take(moved, 0), change)
         else:
-            missing, last_use[rows] = rows[slots[rows] < 0], turn
-            spare = last_use[owner].argsort(kind="stable")[: len(missing)]  # the rows unused for longest give way
+            worth = np.append((low < u) & (u < high), False).astype(np.int8)  # row n stands for none
+            missing, worth[moved] = moved[slots[moved] < 0], 2
+            spare = worth[owner].argsort(kind="stable")[: len(missing)]  # a variable on a wall seldom moves again
             slots[owner[spare]], slots[missing], owner[spare] = -1, spare, missing
-            for left in range(0, n, 2048):  # in tiles that the processor's cache can hold
-                cache[spare, left : left + 2048] = kernel(X.take(missing, 0), X[left : left + 2048])
-            smo_with_leaps(submatrix(cache, slots[rows], rows), part, aim, effort)
-            subtract_rows(r, part.u - u[rows], cache, slots[rows])
-        u[rows] = part.u
+            for tile in (slice(left, left + 1024) for left in range(0, n, 1024)):  # these fit the processor's cache
+                cache[spare, tile] = kernel(X.take(missing, 0), X[tile])
+                r[tile] -= change @ cache[slots[moved], tile]
