@@ -165,13 +165,13 @@ def switches() -> Iterator[tuple[str, str, Callable, Callable]]:
     def without(module: Any, name: str, replacement: Callable) -> Callable:
         return partial(patch.object, module, name, replacement)
 
-    noisy, crowded = job(*generated(8000, 10, noise=0.2)), job(*generated(30000, 20, noise=0.1))
+    noisy, crowded = job(*generated(8000, 10, noise=0.2)), job(*generated(50000, 20, noise=0.1))
     linear, wide = job(*generated(30000, 30, noise=0.05), kernel="linear"), job(*generated(3000, 500))
     digits, large_price = job(*load_digits(return_X_y=True)), job(*generated(5000, 10, noise=0.1), C=100)
     yield "working_set.py", "noisy, 8,000 × 10: working sets", noisy, in_parts(whole)
     yield "working_set.py", "wide, 3,000 × 500: single precision", wide, in_parts(in_double)
     everything = without(working_set, "_in_play", lambda dual: dual.u)
-    yield "working_set.py", "noisy, 30,000 × 20: shrinking", crowded, everything
+    yield "working_set.py", "noisy, 50,000 × 20: shrinking", crowded, everything
     apart = without(estimator, "pair_kernels", lambda *_: repeat(None))
     yield "working_set.py", "digits, 10 classes: kernel values shared by pairs", digits, apart
     yield "linear.py", "linear, 30,000 × 30", linear, without(working_set, "start_from_primal", lambda *_: None)
