@@ -20,10 +20,11 @@ from helpers.data.images import load_images
 from helpers.models import compiled
 from helpers.models.svm import SVM, algorithm, estimator, leaps, working_set
 
-Problem = tuple[str, np.ndarray, np.ndarray, float]
+Table = tuple[np.ndarray, np.ndarray]
+Problem = tuple[str, Table, float]
 
 
-def generated(rows: int, columns: int, classes: int = 2, noise: float = 0.01, seed: int = 0) -> tuple:
+def generated(rows: int, columns: int, classes: int = 2, noise: float = 0.01, seed: int = 0) -> Table:
     """Clusters with a share of random labels; `rows` of them are for training."""
     X, y = make_classification(
         rows * 5 // 4,
@@ -36,59 +37,60 @@ def generated(rows: int, columns: int, classes: int = 2, noise: float = 0.01, se
     return scale(X), y
 
 
-def separable(rows: int, columns: int, seed: int = 0) -> tuple:
+def separable(rows: int, columns: int, seed: int = 0) -> Table:
     """A cloud that a plane cuts in two, with no gap."""
     X = np.random.default_rng(seed).normal(size=(rows * 5 // 4, columns))
     return X, 1 * (X.mean(axis=1) > 0)
 
 
 def linear_problems() -> Iterator[Problem]:
-    """Name, features, labels and C."""
+    """Name, features with labels, and C."""
     cancer, diagnosis = load_breast_cancer(return_X_y=True)
     digits, digit = load_digits(return_X_y=True)
-    yield "small: Iris", *load_iris(return_X_y=True), 1.5
+    yield "small: Iris", load_iris(return_X_y=True), 1.5
     for C in 0.01, 1.5, 100:
-        yield "small: breast cancer", scale(cancer), diagnosis, C
-    yield "noisy", *generated(1000, 10, noise=0.1), 1
+        yield "small: breast cancer", (scale(cancer), diagnosis), C
+    yield "noisy", generated(1000, 10, noise=0.1), 1
     for C in 0.01, 1:
-        yield "noisy", *generated(4000, 25, noise=0.05), C
-        yield "noisy", *generated(2500, 400, noise=0.05), C
+        yield "noisy", generated(4000, 25, noise=0.05), C
+        yield "noisy", generated(2500, 400, noise=0.05), C
     for C in 0.001, 1:
-        yield "noisy", *generated(30000, 30, noise=0.05), C
-    yield "separable", *separable(10000, 50), 10
-    yield "wide", *generated(500, 5000), 1
-    yield "wide", *generated(1200, 3000, seed=1), 1.5
-    yield "wide", *generated(4000, 1500), 0.001
-    yield "many-class: digits", scale(digits), digit, 1
-    yield "many-class, noisy", *generated(6000, 20, classes=5, noise=0.05), 1
-    yield "many-class, noisy", *generated(5000, 16, classes=26), 0.1
-    yield "many-class, far apart", *make_blobs(6000, 10, centers=20, random_state=0), 1
-    yield "noisy, not tuned on", *generated(8000, 70, noise=0.15, seed=3), 0.3
-    yield "separable, not tuned on", *separable(1500, 200, seed=3), 3
-    yield "many-class, not tuned on", *generated(3000, 40, classes=3, seed=3), 5
+        yield "noisy", generated(30000, 30, noise=0.05), C
+    yield "separable", separable(10000, 50), 10
+    yield "separable", separable(1500, 200, seed=3), 3
+    yield "wide", generated(500, 5000), 1
+    yield "wide", generated(1200, 3000, seed=1), 1.5
+    yield "wide", generated(4000, 1500), 0.001
+    yield "many-class: digits", (scale(digits), digit), 1
+    yield "many-class, noisy", generated(6000, 20, classes=5, noise=0.05), 1
+    yield "many-class, noisy", generated(5000, 16, classes=26), 0.1
+    yield "many-class, far apart", make_blobs(6000, 10, centers=20, random_state=0), 1
+    yield "noisy, not tuned on", generated(8000, 70, noise=0.15, seed=3), 0.3
+    yield "separable, not tuned on", separable(6000, 120, seed=4), 0.5
+    yield "many-class, not tuned on", generated(3000, 40, classes=3, seed=3), 5
 
 
 def kernel_problems() -> Iterator[Problem]:
-    """Name, features, labels and C."""
+    """Name, features with labels, and C."""
     cancer, diagnosis = load_breast_cancer(return_X_y=True)
     wine, grower = load_wine(return_X_y=True)
     digits = load_images().train
-    yield "small: breast cancer", scale(cancer), diagnosis, 1.5
-    yield "small: wine", scale(wine), grower, 1.5
-    yield "wide", *generated(500, 5000), 1.5
-    yield "wide", *generated(3000, 500), 1.5
-    yield "noisy", *generated(8000, 10, noise=0.2), 1.5
-    yield "noisy", *generated(20000, 20, noise=0.1), 1.5
-    yield "noisy", *generated(9000, 60, noise=0.08, seed=2), 3
-    yield "noisy", *generated(7000, 40, classes=4, noise=0.15, seed=1), 10
-    yield "many-class: digits", *load_digits(return_X_y=True), 1.5
-    yield "many-class", *generated(10000, 16, classes=26), 1.5
-    yield "many-class: MNIST", digits.images[:6250].reshape(6250, -1) / 255, digits.labels[:6250], 1.5
-    yield "many-class, far apart", *make_blobs(6000, 10, centers=20, random_state=0), 1.5
-    yield "many-class, far apart", *make_blobs(1500, 10, centers=50, random_state=0), 1.5
-    yield "wide, not tuned on", *generated(1500, 1200, classes=3, seed=2), 1.5
-    yield "noisy, not tuned on", *generated(12000, 14, noise=0.06, seed=3), 0.7
-    yield "many-class, not tuned on", *make_blobs(2500, 30, centers=12, cluster_std=6, random_state=3), 4
+    yield "small: breast cancer", (scale(cancer), diagnosis), 1.5
+    yield "small: wine", (scale(wine), grower), 1.5
+    yield "wide", generated(500, 5000), 1.5
+    yield "wide", generated(3000, 500), 1.5
+    yield "noisy", generated(8000, 10, noise=0.2), 1.5
+    yield "noisy", generated(20000, 20, noise=0.1), 1.5
+    yield "noisy", generated(9000, 60, noise=0.08, seed=2), 3
+    yield "noisy", generated(7000, 40, classes=4, noise=0.15, seed=1), 10
+    yield "many-class: digits", load_digits(return_X_y=True), 1.5
+    yield "many-class", generated(10000, 16, classes=26), 1.5
+    yield "many-class: MNIST", (digits.images[:6250].reshape(6250, -1) / 255, digits.labels[:6250]), 1.5
+    yield "many-class, far apart", make_blobs(6000, 10, centers=20, random_state=0), 1.5
+    yield "many-class, far apart", make_blobs(1500, 10, centers=50, random_state=0), 1.5
+    yield "wide, not tuned on", generated(1500, 1200, classes=3, seed=2), 1.5
+    yield "noisy, not tuned on", generated(12000, 14, noise=0.06, seed=3), 0.7
+    yield "many-class, not tuned on", make_blobs(2500, 30, centers=12, cluster_std=6, random_state=3), 4
 
 
 def fit_and_predict(model: Callable, X: Any, y: Any, held_out: Any) -> tuple:
@@ -127,8 +129,8 @@ def cases() -> Iterator[Case]:
 
         duals["scikit-learn-intelex"] = IntelSVC
     for kernel, problems in ("linear", linear_problems()), ("rbf", kernel_problems()):
-        for name, features, labels, C in problems:
-            X, held_out, y, truth = train_test_split(features, labels, test_size=0.2, random_state=0)
+        for name, table, C in problems:
+            X, held_out, y, truth = train_test_split(*table, test_size=0.2, random_state=0)
             # On larger linear problems the two that solve the dual take seconds to minutes, and `LinearSVC` is faster.
             peers = duals if kernel == "rbf" or len(X) <= 1500 or len(set(y)) > 5 else {}
             models = {peer: partial(model, C=C, kernel=kernel) for peer, model in ({"ours": SVM} | peers).items()}

@@ -369,6 +369,12 @@ def test_problems_where_most_points_are_support_vectors(shape, gamma):
     assert ours.decision_function(X) == pytest.approx(theirs.decision_function(X), abs=5e-3)
 
 
+def test_many_columns_on_a_large_scale_converge_in_parts():
+    X, y = make_classification(500, 150, n_informative=30, flip_y=0.1, random_state=0)
+    model = SVM(1, "linear", max_iter=300_000).fit(X := scale(X) * 1e4, y)
+    assert primal_objective(model, X, y) == pytest.approx(model.objective_[0], rel=1e-2)
+
+
 def test_the_smallest_cache_still_converges():
     X, y = sample()
     assert SVM(cache_size=1e-9, tol=1e-6).fit(X, y).objective_ == pytest.approx(SVM(tol=1e-6).fit(X, y).objective_)

@@ -32,7 +32,7 @@ def _in_play(dual: Dual) -> Index:
     """The variables that are free or would leave their wall, and half as many again of those nearest to leaving."""
     slope = dual.r - compiled_intercept(dual)
     urge = np.where(dual.u == dual.low, slope, np.where(dual.u == dual.high, -slope, np.inf))
-    count = min(np.count_nonzero(urge >= 0) * 3 // 2 + 30, len(urge) - 1)
+    count = min(int(np.count_nonzero(urge >= 0)) * 3 // 2 + 30, len(urge) - 1)
     return np.sort(np.argpartition(-urge, count)[:count])
 
 
@@ -78,8 +78,7 @@ def solve_in_parts(kernel: Callable, X: Matrix, dual: Dual, tol: float, effort: 
             rows = _working_set(dual, min(capacity, 700), turn)
             part, aim = restricted(dual, rows), max(tol / 2, gap * (0.15 if len(rows) > 128 else 0.02))
             smo_with_leaps(kernel(X.take(rows, 0), X.take(rows, 0)), part, aim, effort)
-        change, u[rows] = part.u - u[rows], part.u
-        moved, change = rows[change != 0], change[change != 0].astype(X.dtype)
+        moved, change = rows[at := part.u != u[rows]], (part.u - u[rows])[at].astype(X.dtype)
         if linear or shrink:
             r -= kernel_sum(kernel, X, X.take(moved, 0), change)
         else:
@@ -90,3 +89,4 @@ def solve_in_parts(kernel: Callable, X: Matrix, dual: Dual, tol: float, effort: 
             for tile in (slice(left, left + 1024) for left in range(0, n, 1024)):  # these fit the processor's cache
                 cache[spare, tile] = kernel(X.take(missing, 0), X[tile])
                 r[tile] -= change @ cache[slots[moved], tile]
+        u[rows], r[rows] = part.u, part.r  # r is the same but for rounding, which could open the gap for ever
