@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from helpers.models import Vector
+from helpers.models import Index, Matrix, Vector
 from helpers.models.compiled import compiled
 
 
@@ -27,3 +27,9 @@ def argmax_where_less(values: Vector, a: Vector, b: Vector) -> tuple[int, float]
     for t in range(len(values)):
         place = max(place, t if (_as_ordered_integer(values[t]) == top) & (a[t] < b[t]) else 0)
     return place, values[place] if a[place] < b[place] else -np.inf
+
+
+@compiled
+def subtract_rows(target: Vector, scales: Vector, A: Matrix, rows: Index) -> None:
+    for a in np.flatnonzero(scales):
+        subtract(target, scales[a], A[rows[a]])

@@ -12,7 +12,7 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC, LinearSVC
 from sklearn.utils.estimator_checks import check_estimator
 
-from helpers.models.primitives import argmax_where_less
+from helpers.models.primitives import argmax_where_less, subtract_rows
 from helpers.models.svm import SVM, algorithm
 from helpers.models.svm.leaps import compiled_smo
 from helpers.models.svm.linear import start_from_primal
@@ -208,13 +208,16 @@ def test_memory_stays_near_the_cache_size():
     assert peak < 25e6  # the whole matrix is 288 MB
 
 
-def test_the_compiled_argmax_matches_numpy():
+def test_the_compiled_primitives_match_numpy():
     random = np.random.default_rng(0)
     for shift in range(20):
         values, a, b = random.normal(size=(3, 9)) - shift / 4
         place, size = argmax_where_less(values, a, b)
         assert size == algorithm.greatest(values, a, b)[1] and (size == -np.inf or values[place] == size)
     assert argmax_where_less(values, a, a)[1] == -np.inf
+    A, rows, scales, target = random.normal(size=(6, 9)), np.array([4, 0, 2]), np.array([2.0, 0, -1]), np.zeros(9)
+    subtract_rows(target, scales, A, rows)
+    assert target == pytest.approx(-scales @ A[rows])
 
 
 @solvers
