@@ -11,7 +11,7 @@ from helpers.models.newton import empty_factor, newton
 from helpers.models.primitives import argmax_where_less
 from helpers.models.svm.algorithm import Dual, greatest, intercept, kkt_gap, smo
 
-# Compiling makes 5,000 × 20 (linear) 10 times as fast, and this argmax, in compiled code only, is 1.7 of that.
+# Compiling makes 5,000 × 10 (C = 100) 4 times as fast, and this argmax, in compiled code only, is 1.7 of that.
 overload(greatest, strict=False)(lambda values, a, b: argmax_where_less.py_func)
 compiled_smo, compiled_gap, compiled_intercept = compiled(smo), compiled(kkt_gap), compiled(intercept)
 
