@@ -176,7 +176,9 @@ def switches() -> Iterator[tuple[str, str, Callable, Callable]]:
     yield "working_set.py", "noisy, 50,000 × 20: shrinking", crowded, everything
     apart = without(estimator, "pair_kernels", lambda *_: repeat(None))
     yield "working_set.py", "digits, 10 classes: kernel values shared by pairs", digits, apart
-    yield "linear.py", "linear, 30,000 × 30", linear, without(working_set, "start_from_primal", lambda *_: None)
+    yield "linear.py", "linear, 30,000 × 30", linear, without(working_set, "start_warm", lambda *_: None)
+    soft = job(*generated(4000, 1500), kernel="linear", C=0.001)
+    yield "linear.py", "linear, 4,000 × 1,500, C = 0.001", soft, without(working_set, "start_warm", lambda *_: None)
 
     unscaled = job(*load_breast_cancer(return_X_y=True), kernel="linear")
     no_leap = partial(patch.object, leaps, "newton", lambda *_: None)

@@ -15,7 +15,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from helpers.models.primitives import argmax_where_less, subtract_rows
 from helpers.models.svm import SVM, algorithm
 from helpers.models.svm.leaps import compiled_smo
-from helpers.models.svm.linear import start_from_primal
+from helpers.models.svm.linear import start_warm
 from helpers.models.svm.qp import solve_qp
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -139,10 +139,11 @@ def test_a_huge_price_asks_no_more_than_rounding_allows(C, noise):
     assert model.n_iter_[0] < 50_000 and model.score(X, y) >= 1 - noise / 2
 
 
-def test_the_warm_start_is_feasible_and_nearly_optimal():
-    X, y = sample(2000)
+@pytest.mark.parametrize("shape", [(2000, 6), (200, 300)], ids=["newton", "sweeps"])
+def test_the_warm_start_is_feasible_and_nearly_optimal(shape):
+    X, y = sample(*shape)
     dual, signs = algorithm.at_zero(2.0 * y - 1, 0.5), 2.0 * y - 1
-    start_from_primal(X, dual)
+    start_warm(X, dual, 1e-5)
     assert (dual.low <= dual.u).all() and (dual.u <= dual.high).all() and abs(dual.u.sum()) < 1e-10
     assert dual.r == pytest.approx(signs - X @ X.T @ dual.u)
     best = dual_objective(SVC(C=0.5, kernel="linear").fit(X, y), "linear")

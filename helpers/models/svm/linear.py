@@ -1,9 +1,10 @@
-"""A warm start for the linear kernel, from the primal problem. On 30,000 × 30, a fit is 50 times as fast."""
+"""Warm starts for the linear kernel, where w = Xᵀu stands in for K. On 30,000 × 30, a fit is 50 times as fast."""
 
 import numpy as np
 
 from helpers.models import Matrix, Vector
 from helpers.models.compiled import compiled
+from helpers.models.primitives import subtract
 from helpers.models.svm.algorithm import Dual
 from helpers.models.svm.leaps import restore_sum
 
@@ -24,9 +25,8 @@ def _step_length(slack: Vector, fall: Vector, slope: float, bend: float) -> floa
     return t
 
 
-def start_from_primal(X: Matrix, dual: Dual) -> None:
-    """Newton's method on (w, b), with the hinge's corner rounded over a shrinking width δ. Slack is in units of δ."""
-    y, C = np.sign(dual.low + dual.high), dual.high.max()
+def _rounded_hinge(X: Matrix, y: Vector, C: float) -> Vector:
+    """u, by Newton's method on (w, b), with the hinge's corner rounded over a width δ. Slack is in units of δ."""
     A, size, delta = np.column_stack([X, np.ones(len(X))]), X.shape[1] + 1, 2.0
     w, slack, inside = np.zeros(size), np.full(len(A), 1 / delta), np.arange(len(A))
     penalty = np.append(np.ones(size - 1), 1e-9) / C  # next to none on b
@@ -43,6 +43,36 @@ def start_from_primal(X: Matrix, dual: Dual) -> None:
             delta, slack = delta / 5, slack * 5
         elif moved < 1e-3:
             break
-    dual.u[:] = C * y * slack.clip(0, 1)
+    return C * y * slack.clip(0, 1)
+
+
+@compiled
+def _one_at_a_time(X: Matrix, y: Vector, squares: Vector, dual: Dual, tol: float) -> Vector:
+    """u, by coordinate ascent, as in LIBLINEAR. Σu = 0 becomes a penalty, whose multiplier is b."""
+    u, w, rows, price = np.zeros(len(X)), np.zeros(X.shape[1]), np.arange(len(X)), squares.mean() / 50 + 1e-100
+    b, total, aim, worst, visits = 0.0, 0.0, np.inf, np.inf, 0
+    while aim > tol / 10 and visits < 500 * len(X):
+        rows = rows[np.arange(len(rows)) * 1_000_000_007 % len(rows)]  # a prime stride shuffles them
+        keep, near, worst = np.ones(len(rows), np.bool_), worst / 2, 0.0
+        for k, i in enumerate(rows):
+            slope = y[i] - b - price * total
+            for column in range(len(w)):
+                slope -= X[i, column] * w[column]
+            new = min(max(u[i] + slope / (squares[i] + price), dual.low[i]), dual.high[i])
+            keep[k] = new != u[i] or abs(slope) < near  # a row that is pressed against its wall sits out
+            if new != u[i]:
+                subtract(w, u[i] - new, X[i])
+                u[i], total, worst = new, total + new - u[i], max(worst, abs(slope))
+        b, visits, aim = b + price * total, visits + len(rows), worst / 10 if len(rows) == len(X) else aim
+        rows = rows[keep] if worst > max(aim, tol) else np.arange(len(X))
+    return u
+
+
+def start_warm(X: Matrix, dual: Dual, tol: float) -> None:
+    """Newton's steps cost the width squared. Sweeps are cheap, but they need to be many unless C·‖x‖² is small."""
+    y, C, squares = np.sign(dual.low + dual.high), dual.high.max(), np.vecdot(X, X)
+    widest = min(len(X) / 30, 500) if C * squares.mean() < 100 else min(len(X) / 2, 600)
+    sweep = X.shape[1] > max(60, widest) or C * squares.sum() < 200
+    dual.u[:] = _one_at_a_time(X.astype(np.float32), y, squares, dual, tol / 4) if sweep else _rounded_hinge(X, y, C)
     restore_sum(dual)
     dual.r[:] = y - X @ (dual.u @ X)

@@ -8,7 +8,7 @@ from helpers.models import Index, Matrix, Vector, progress
 from helpers.models.compiled import compiled
 from helpers.models.svm.algorithm import Dual, decide, extremes, greatest, linear_kernel
 from helpers.models.svm.leaps import Effort, compiled_gap, compiled_intercept, restricted, smo_with_leaps
-from helpers.models.svm.linear import start_from_primal
+from helpers.models.svm.linear import start_warm
 
 
 @compiled
@@ -60,14 +60,16 @@ def solve_in_parts(kernel: Callable, X: Matrix, dual: Dual, tol: float, effort: 
     (n, width), (u, r, low, high), capacity = X.shape, dual, min(len(X), len(memory) // len(X))
     cache, owner, slots = memory[: capacity * n].reshape(-1, n), np.full(capacity, n), np.full(n + 1, -1)
     linear = kernel is linear_kernel  # then Ku = X(Xᵀu) beats the cache
-    small = n <= (max(200, width) if linear else 300 + width * (6 if width > 100 else 1))
-    cold = linear and not effort.steps and effort.ceiling == np.inf and width < min(n / 2, 1000)
+    small = n <= (200 if linear else 300 + width * (6 if width > 100 else 1))
+    stiffness = float(high.max()) * float(np.vdot(X, X)) if linear and not effort.steps else np.inf
+    cold = stiffness < 1e10 * n and effort.ceiling == np.inf  # or else rounding would spoil a warm start
+    patience = 60 + 200_000 / n * (stiffness > 200 and width < 200)  # steps that settle an easy problem
     for turn in progress.bar(range(1, effort.limit + 1), "SVM rounds"):
         if (gap := compiled_gap(dual)) < tol or effort.steps >= effort.limit:
             return
         effort.history.append((effort.steps, gap))
-        if cold and effort.steps > 200_000 / n + 60 and np.vdot(X, X) < 1e10 * n / float(high.max()):
-            start_from_primal(X, dual)  # SMO has had enough steps for an easy problem, and rounding allows it
+        if cold and effort.steps > patience:
+            start_warm(X, dual, tol)
             return solve_in_parts(kernel, X, dual, tol, effort, memory)
         if shrink := gap < 2 and (linear or n > 2000) and len(rows := _in_play(dual)) < n * (0.7 if linear else 0.35):
             part, owner[:], slots[:] = restricted(dual, rows), n, -1  # the part takes over the cache's memory
