@@ -1,4 +1,4 @@
-"""`python -m benchmarks.run [FAMILY...]`: time ours against the peers, and rewrite docs/speed.md.
+"""`python -m benchmarks.run [FAMILY...]`: time ours against the peers; rewrites docs/speed.md and the README.
 
 Each family runs in a process of its own, so that one's thread pools cannot slow the next.
 """
@@ -23,18 +23,8 @@ from helpers.data.paths import SHIPPED
 from helpers.display.catalogue import lessons_in
 
 RESULTS = Path(__file__).with_name("results")
-PACKAGES = [
-    "numpy",
-    "numba",
-    "torch",
-    "scikit-learn",
-    "scikit-learn-intelex",
-    "celer",
-    "skglm",
-    "adelie",
-    "mirt",
-    "girth",
-]
+PEERS = ["scikit-learn", "scikit-learn-intelex", "celer", "skglm", "adelie", "mirt", "girth"]
+ASIDE = ["kNN, the sweep", "2PL with standard errors"]  # their peers do work that a user could spare them
 
 
 def families_with(function: str) -> list[str]:
@@ -129,25 +119,39 @@ def plot(fastest: pd.DataFrame) -> None:
     figure.savefig(DOCS / "images" / "speed.png")
 
 
+def stored_ratios() -> pd.DataFrame:
+    return ratios(pd.concat([pd.read_csv(RESULTS / f"{family}.csv") for family in families_with("cases")]))
+
+
+def against_fastest(table: pd.DataFrame) -> pd.DataFrame:
+    return table.loc[table.groupby(["job", "shape"], sort=False)["ratio"].idxmin()]
+
+
+def summary(table: pd.DataFrame) -> pd.DataFrame:
+    """A row for each job. It names every peer that was the fastest on some shape, without its settings."""
+    by_job = against_fastest(table).groupby("job", sort=False)
+    peers = by_job["contender"].agg(lambda names: ", ".join(names.str.split(",").str[0].value_counts().index))
+    speeds = by_job["ratio"].agg(["min", lambda r: np.exp(np.log(r).mean()), "max"]).map("{:.3g}×".format)
+    speeds.columns = ["Least", "Geometric mean", "Most"]
+    return pd.concat({"Fastest peer": peers, "Shapes": by_job.size()}, axis=1).join(speeds).reset_index(names="Job")
+
+
+def headlines(table: pd.DataFrame) -> str:
+    return markdown(summary(table[~table["job"].isin(ASIDE)]).drop(columns="Most"))
+
+
 def write_page() -> None:
-    table = ratios(pd.concat([pd.read_csv(RESULTS / f"{family}.csv") for family in families_with("cases")]))
-    fastest = table.loc[table.groupby(["job", "shape"], sort=False)["ratio"].idxmin()]
-    by_job = fastest.groupby("job", sort=False)["ratio"]
-    summary = {
-        "Least": by_job.min(),
-        "Geometric mean": by_job.agg(lambda r: np.exp(np.log(r).mean())),
-        "Most": by_job.max(),
-    }
-    summary_table = pd.DataFrame(summary).map("{:.3g}×".format).assign(Shapes=by_job.size()).reset_index(names="Job")
+    table = stored_ratios()
     first = pd.read_csv(RESULTS / "first_call.csv", index_col=0).map(duration).reset_index(names="family")
     fill(
         "speed.md",
-        summary=markdown(summary_table),
+        summary=markdown(summary(table)),
         details=details(table),
         first=markdown(first),
-        machine=machine(*PACKAGES),
+        machine=machine("numpy", "numba", "torch", *PEERS),
     )
-    plot(fastest)
+    fill("../README.md", speed=headlines(table))
+    plot(against_fastest(table))
 
 
 def main(families: list[str]) -> None:

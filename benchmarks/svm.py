@@ -136,7 +136,10 @@ def cases() -> Iterator[Case]:
             models = {peer: partial(model, C=C, kernel=kernel) for peer, model in ({"ours": SVM} | peers).items()}
             if kernel == "linear":
                 models["LinearSVC"] = partial(LinearSVC, C=C, loss="hinge", random_state=0)
-                job, measure, quality = "Linear SVM", "primal objective", partial(primal_objective, X, y)
+                job = (
+                    "Linear SVM" if len(set(y)) == 2 else "Linear SVM, many classes"
+                )  # `LinearSVC` then fits other planes
+                measure, quality = "primal objective", partial(primal_objective, X, y)
             else:
                 job, measure, quality = "Kernel SVM", "held-out accuracy", partial(accuracy, truth)
             yield Case(

@@ -133,9 +133,9 @@ class SVM(ClassifierMixin, BaseEstimator):
             solve_in_parts(self._kernel, X, dual, tol, effort, np.empty(room, X.dtype))
         else:
             smo_with_leaps(K, dual, tol, effort)
-        gap = compiled_gap(dual)
-        stop = f"The SVM stopped after {effort.steps:,} steps with a gap of {gap:.3g} (tol={self.tol:g})."
-        require.converged(gap < self.tol, f"{stop} Scale the features, lower C or raise max_iter.")
+        if not (gap := compiled_gap(dual)) < self.tol:
+            stop = f"The SVM stopped after {effort.steps:,} steps with a gap of {gap:.3g} (tol={self.tol:g})."
+            require.converged(False, f"{stop} Scale the features, lower C or raise max_iter.")
         history = np.array([*effort.history, (effort.steps, gap)])
         return dual.u, compiled_intercept(dual), dual.u @ (y + dual.r) / 2, effort.steps, history
 
