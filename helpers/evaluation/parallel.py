@@ -1,7 +1,6 @@
 """The one place where sweeps, seeds and folds are shared out: to this machine's cores or a Dask cluster."""
 
 import sys
-import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -10,7 +9,6 @@ from typing import Any, TypeVar
 
 import joblib
 from threadpoolctl import ThreadpoolController
-from tqdm import tqdm
 
 from helpers.data.order import Order
 from helpers.evaluation.cluster import connect
@@ -55,36 +53,17 @@ def _notebook_classes_kept() -> Iterator[None]:
                 setattr(own, name, member)
 
 
-@contextmanager
-def _ticking(bar: tqdm) -> Iterator[None]:
-    """Keep the bar's clock running while other processes do the work."""
-
-    def tick() -> None:
-        while not ended.wait(0.5):
-            bar.update(0)
-
-    ended = threading.Event()
-    (clock := threading.Thread(target=tick)).start()
-    try:
-        yield
-    finally:
-        ended.set()
-        clock.join()
-
-
 def parallel_map(work: Callable[[Task], Result], tasks: Iterable[Task], label: str = "fits") -> list[Result]:
     """`[work(task) for task in tasks]`, on the cluster or in the processes that are allowed.
 
     `work` may be a lambda or a notebook's own function. It must take any randomness from its task.
     """
     tasks, order, done = list(tasks), Order.received(), []
-    with _notebook_classes_kept(), progress.new_bar(None, label, len(tasks)) as bar, ExitStack() as stack:
+    with _notebook_classes_kept(), progress.ticking(label, total=len(tasks)) as bar, ExitStack() as stack:
         jobs = order.jobs or _own_jobs
         if order.cluster:
             stack.enter_context(joblib.parallel_config("dask", client=stack.enter_context(connect(order.cluster))))
             jobs = -1
-        if jobs != 1:
-            stack.enter_context(_ticking(bar))
         calls = (joblib.delayed(_on_one_thread)(work, task) for task in tasks)
         for outcome in joblib.Parallel(jobs, batch_size=1, return_as="generator")(calls):
             done.append(outcome)

@@ -11,6 +11,8 @@ import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.extending import register_jitable
 
+from helpers.models import progress
+
 # Sums may be reordered, which lets the processor do several terms at once. Infinity and NaN keep their meaning.
 OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
 
@@ -39,6 +41,7 @@ def compiled(function: Any) -> Any:
     """`function` as machine code, with the plain functions that it calls by name. They still run in Python too."""
     _let_compiled_code_call(function)
     result: Any = numba.njit(nogil=True, **OPTIONS)(function)
+    result.compile = progress.ticking("Compiling, once", bar_format="{desc}: {elapsed}")(result.compile)
     with suppress(RuntimeError, OSError):  # there is no folder that it may write to
         result._cache = Cache(function)
     return result
