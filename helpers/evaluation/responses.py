@@ -45,14 +45,14 @@ def gain(split: Split, p: NDArray, baseline: NDArray) -> Estimate:
     return bootstrap_mean(losses(split.y, baseline) - losses(split.y, p), split.X["student"])
 
 
-def out_of_fold(models: Mapping[str, Any], train: Split, folds: int = 5) -> pd.DataFrame:
-    """P(correct) for each training answer from a fit that did not see it: a column for each model."""
+def out_of_fold(models: Mapping[str, Any], train: Split, folds: int = 5, **options: Any) -> pd.DataFrame:
+    """P(correct) for each training answer from a fit that did not see it: a column a model. `options` go to `fit`."""
     parts = list(StratifiedKFold(folds, shuffle=True, random_state=0).split(*train))
     tasks = [(name, seen, unseen) for name in models for seen, unseen in parts]
 
     def predict(task: tuple[str, NDArray, NDArray]) -> NDArray:
         name, seen, unseen = task
-        return clone(models[name]).fit(*train.rows(seen)).predict_proba(train.X.iloc[unseen])[:, 1]
+        return clone(models[name]).fit(*train.rows(seen), **options).predict_proba(train.X.iloc[unseen])[:, 1]
 
     columns = {name: np.empty(len(train.y)) for name in models}
     for (name, _, unseen), p in zip(tasks, parallel_map(predict, tasks, "folds"), strict=True):
