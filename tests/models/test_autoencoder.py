@@ -108,6 +108,7 @@ def test_the_denoiser_scores_only_what_it_cannot_see(monkeypatch):
     y, shown, denoise = np.ones((1, 400), np.float32), [], algorithm.denoise
     net = denoising_net(y, hide=0.25)
     monkeypatch.setattr(algorithm, "denoise", lambda *given: shown.append(given[1]) or denoise(*given))
+    monkeypatch.setattr(algorithm, "step_down", lambda net, loss: loss.backward())
     algorithm.learn_to_denoise(net, y, [0])
     scored = net.theta.grad.numpy() != 0
     assert 70 < scored.sum() < 130 and (scored == np.isnan(shown[0])).all() and (y == 1).all()

@@ -130,7 +130,7 @@ def _denoised(learn: Callable, z: np.ndarray, y: np.ndarray, hide: float, guess:
     import torch
 
     parts = torch.Tensor(z).requires_grad_(), torch.eye(z.shape[1]), torch.zeros(z.shape[1])
-    net = SimpleNamespace(parts=parts, hide=hide, guess=guess, optimiser=None, answers_a_step=1)
+    net = SimpleNamespace(parts=parts, hide=hide, guess=guess, answers_a_step=1)
     net.luck = torch.Generator().manual_seed(seed)
     return learn(net, y.astype("f4"), [])
 
@@ -150,5 +150,5 @@ learn_to_denoise = Blank(
     lines={"log_right =": "log p, with torch.log; the floor g is net.guess", "loss =": "L; the share is net.hide"},
     call=_denoised,
     compared="the loss of a network with the logits z, and with that seed for `net.luck`,",
-    uses={"denoise": lambda net, *_: net.parts, "step_down": lambda optimiser, loss: loss.backward()},
+    uses={"denoise": lambda net, *_: net.parts, "step_down": lambda net, loss: loss.backward()},
 )

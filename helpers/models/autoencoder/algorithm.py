@@ -53,21 +53,31 @@ def masked_loss(z: Tensor, y: Matrix) -> Tensor:
     return mse_loss(sigmoid(z.take(cells)), from_numpy(y).take(cells), reduction="sum")
 
 
-def step_down(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
-    optimiser.zero_grad()
-    loss.backward()
-    optimiser.step()  # adds the penalty's gradient, λW
+def step_down(net: Net, loss: Tensor) -> None:
+    """Move each weight W against its gradient G, to which the penalty adds λW."""
+    net.steps += 1
+    gradients = torch.autograd.grad(loss, list(net.decays))
+    for (W, decay), G in zip(net.decays.items(), gradients, strict=True):
+        G = G.add_(W.data, alpha=decay) if decay else G
+        if net.optimizer == "sgd":
+            W.data.sub_(G, alpha=net.rate)
+        else:
+            mean, square = net.means[W]
+            mean.lerp_(G, 0.1 / (1 - 0.9**net.steps))
+            square.lerp_(G.mul_(G), 0.001 / (1 - 0.999**net.steps))
+            W.data.addcdiv_(mean, square.sqrt().add_(1e-8), value=-net.rate)
 
 
 def learn_to_copy(net: Net, y: Matrix, rows: Index) -> float:
     """A step on these rows, and perhaps another on their output. Returns the error."""
     z = linear(*reconstruct(net, y, rows, net.dropout))
     error = masked_loss(z, y)
-    step_down(net.optimiser, error / len(y))
+    step_down(net, error / len(y))
     if net.refeed:
-        p, answered = sigmoid(z.detach()), np.count_nonzero(np.isfinite(y))
-        again = sigmoid(linear(*reconstruct(net, p.numpy(), rows, net.dropout)))
-        step_down(net.optimiser, mse_loss(again, p) * int(answered) / len(y))
+        p, n = sigmoid(z.detach()), np.isfinite(y).sum(1, np.float32, keepdims=True)
+        x = p.numpy() * (n / y.shape[1] if net.depth > 1 else 1)
+        again = sigmoid(linear(*reconstruct(net, x, rows, net.dropout)))
+        step_down(net, mse_loss(again, p) * float(n.mean()))
     return error.item()
 
 
@@ -106,13 +116,12 @@ def new_autoencoder(Y: Matrix, settings: dict, rng: RandomState) -> Net:
     if net.metadata is not None:
         net.describe = uniform_layer(net.metadata.shape[1], 5, luck)
         layers.append(net.describe)
+    if net.irt is not None:
+        layers[net.depth][0].data[:, -1] += 1  # its slope in IRT
     if net.depth > 1:
         start_at_shares(Y, *(w.detach() for w in net.output))
-    weights, biases = zip(*layers, strict=True)
     decay = net.penalty / (2 if net.refeed else 1)  # two steps share one penalty
-    groups: list = [{"params": weights, "weight_decay": decay}, {"params": biases}]
-    method = torch.optim.Adam if net.optimizer == "adam" else torch.optim.SGD
-    net.optimiser = method(groups, fused=True)
+    net.decays = {W: decay for W, _ in layers} | {b: 0 for _, b in layers}
     net.rates = [net.learning_rate] * net.epochs
     return net
 
@@ -140,9 +149,9 @@ def predict_cells(readout: tuple, rows: Index, columns: Index) -> Vector:
 def train_autoencoder(net: Net, Y: Matrix, learn: Callable, read: Callable) -> tuple:
     """The readout, its epoch and the history. `net.valid` is (rows, columns, marks)."""
     history, count, least = [], answer_counts(Y).sum(), np.inf
+    net.steps, net.means = 0, {W: list(torch.zeros(2, *W.shape)) for W in net.decays}
     for epoch, rate in enumerate(net.rates, 1):
-        for group in net.optimiser.param_groups:
-            group["lr"] = rate
+        net.rate = rate
         loss = sum(learn(net, *b) for b in row_batches(Y, net.batch_size, net.rng))
         if not np.isfinite(loss):
             raise ValueError("Training diverged. Lower learning_rate.")
@@ -179,26 +188,22 @@ def learn_to_denoise(net: Net, y: Matrix, rows: Index) -> float:
     log_wrong = np.log(1 - net.guess) + logsigmoid(-z)  # log(1 − p), finite for any z
     marks = from_numpy(y.take(hidden))
     loss = -(marks * log_right + (1 - marks) * log_wrong).sum() / net.hide
-    step_down(net.optimiser, loss / net.answers_a_step)
+    step_down(net, loss / net.answers_a_step)
     return loss.item()
 
 
 def new_denoiser(Y: Matrix, settings: dict, rng: RandomState) -> Net:
     """A row is a question. Shared weights start at random, a student's own at 0."""
     luck = torch.Generator().manual_seed(rng.randint(2**31 - 1))
-    net = Net(**settings, rng=rng, luck=luck, guess=0.1, valid=None)
+    net = Net(**settings, rng=rng, luck=luck, guess=0.1, valid=None, optimizer="adam")
     students, k, size = Y.shape[1], net.k, net.places.shape[1]
     net.W, net.v = (0.3 * torch.randn(s, generator=luck) for s in [(4 + size, k), (k,)])
     net.W_s, net.W_a, net.v_i = (torch.zeros(students, k) for _ in range(3))
     net.u, net.theta = torch.zeros(students, size), torch.zeros(students)
     decays = {"W": 1, "v": 0, "W_s": 200, "W_a": 200, "v_i": 50, "u": 0.8, "theta": 0.3}
     count, steps = answer_counts(Y).sum(), ceil(Y.shape[0] / net.batch_size)
-    groups = [
-        {"params": getattr(net, name).requires_grad_(), "weight_decay": decay / count}
-        for name, decay in decays.items()
-    ]
-    net.optimiser = torch.optim.Adam(groups, fused=True)
+    net.decays = {getattr(net, w).requires_grad_(): decays[w] / count for w in decays}
     net.batch_size, net.answers_a_step = ceil(Y.shape[0] / steps), count / steps
-    epochs = max(100, ceil(300 / steps)) if net.epochs == "auto" else net.epochs
+    epochs = max(60, ceil(300 / steps)) if net.epochs == "auto" else net.epochs
     net.rates = [net.learning_rate * min(1, 2 - 2 * e / epochs) for e in range(epochs)]
     return net

@@ -70,7 +70,10 @@ class Autoencoder(_Estimator):
             valid = rows, columns, zeros_and_ones(validation[1], len(rows))
         ids = self.student_ids_ if self.by == "user" else self.question_ids_
         metadata = None if self.metadata is None else extras.metadata_features(self.metadata, ids)
-        given = {"valid": valid, "metadata": metadata, "irt": extras.irt_values(answers, self.by) if self.irt else None}
+        given = {"valid": valid, "metadata": metadata, "irt": None}
+        if self.irt:
+            values = extras.irt_values(answers, self.by)
+            given["irt"] = (values - values.mean()) * (1 if self.by == "user" else -1)  # θ or −β: more is more right
         self._train(Y, given, algorithm.new_autoencoder, algorithm.learn_to_copy, algorithm.reconstruct)
         return self
 
@@ -83,7 +86,7 @@ class DenoisingAutoencoder(_Estimator):
     _: KW_ONLY
     hide: float = 0.5
     quizzes: int = 200
-    learning_rate: float = 0.02
+    learning_rate: float = 0.025
     batch_size: int = 256
     epochs: int | str = "auto"
     random_state: Any = None
