@@ -45,9 +45,9 @@ def _back(layer: np.ndarray, delta: np.ndarray, scale: float) -> np.ndarray:
     return gradient
 
 
-def _step(layers: List, y: np.ndarray, joined: tuple, kept: np.ndarray, penalty: float, scale: float) -> tuple:
+def _step(layers: List, y: np.ndarray, facts: np.ndarray, irt: np.ndarray, kept: np.ndarray, scale: float) -> tuple:
     """One step on the row y. The penalty shrinks all weights alike, so it changes only their `scale`."""
-    one, last, shrunk, (facts, irt) = np.float32(1), len(layers) - 2, scale * (1 - RATE * penalty), joined
+    one, last, shrunk = np.float32(1), len(layers) - 2, scale * (1 - RATE * PENALTY)
     inputs, units = [np.where(np.isnan(y), np.float32(0), y)], []
     for n in range(last):
         h = one / (one + np.exp(-_forward(layers[n], inputs[n], scale)))
@@ -68,22 +68,22 @@ def _step(layers: List, y: np.ndarray, joined: tuple, kept: np.ndarray, penalty:
 
 
 @compiled
-def epoch(layers: List, Y: np.ndarray, joined: tuple, order: np.ndarray, kept: np.ndarray, penalties: tuple) -> None:
+def epoch(layers: List, Y: np.ndarray, facts: np.ndarray, irt: np.ndarray, order: np.ndarray, kept: np.ndarray) -> None:
     """`kept[row, step, layer]` multiplies that layer's units. A second step is on the output of the first."""
-    scale, (facts, irt) = 1.0, joined
+    scale = 1.0
     for row in order:
         y = Y[row]
         for step in range(kept.shape[1]):
-            y, scale = _step(layers, y, (facts[row], irt[row]), kept[row, step], penalties[step], scale)
+            y, scale = _step(layers, y, facts[row], irt[row], kept[row, step], scale)
     for layer in layers:
         layer[:-1] *= np.float32(scale)
 
 
-def new_layers(columns: int, k: int, depth: int, facts: int, irt: int, rng: np.random.Generator) -> List:
+def new_layers(columns: int, k: int, depth: int, facts: int, irt: int, rng: np.random.Generator) -> list:
     """The network's layers in order, and then the one that encodes the facts about a row."""
     down, encoded = [columns, *(k * 2**n for n in reversed(range(depth)))], 5 * (facts > 0)
     sizes = [*pairwise(down), *pairwise([k + encoded + irt, *down[-2::-1]]), (facts, encoded)]
-    return List((rng.uniform(-1, 1, (i + 1, o)) / max(i, 1) ** 0.5).astype(np.float32) for i, o in sizes)
+    return [(rng.uniform(-1, 1, (i + 1, o)) / max(i, 1) ** 0.5).astype(np.float32) for i, o in sizes]
 
 
 def predict(layers: List, Y: np.ndarray, facts: np.ndarray, irt: np.ndarray) -> np.ndarray:
@@ -97,14 +97,10 @@ def predict(layers: List, Y: np.ndarray, facts: np.ndarray, irt: np.ndarray) -> 
 
 
 def train(Y: np.ndarray, facts: np.ndarray, irt: np.ndarray, recipe: dict, seed: int) -> np.ndarray:
-    """P(correct) in every cell. `facts` and `irt` have a line for each row of Y, and no columns if unused.
-
-    With `one_penalty`, the step on a re-fed row has no penalty of its own.
-    """
+    """P(correct) in every cell. `facts` and `irt` have a line for each row of Y, and no columns if unused."""
     rng, k, depth, dropout = np.random.default_rng(seed), recipe["k"], recipe["depth"], np.float32(recipe["dropout"])
-    layers = new_layers(Y.shape[1], k, depth, facts.shape[1], irt.shape[1], rng)
-    penalties = PENALTY, 0.0 if recipe["one_penalty"] else PENALTY
+    layers = List(new_layers(Y.shape[1], k, depth, facts.shape[1], irt.shape[1], rng))
     for _ in range(recipe["epochs"]):
         chance = rng.random((len(Y), 1 + recipe["refeed"], 2 * depth - 1, k * 2 ** (depth - 1)), np.float32)
-        epoch(layers, Y, (facts, irt), rng.permutation(len(Y)), (chance >= dropout) / (1 - dropout), penalties)
+        epoch(layers, Y, facts, irt, rng.permutation(len(Y)), (chance >= dropout) / (1 - dropout))
     return predict(layers, Y, facts, irt)

@@ -10,7 +10,10 @@ from sklearn.base import clone
 from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV
 
+from benchmarks import ablation, one_row
+from benchmarks.autoencoder import plain_loop
 from helpers.data.answers import split_answers
+from helpers.data.paths import DATA
 from helpers.data.simulate import simulate_class
 from helpers.evaluation.baselines import MeanBaseline
 from helpers.models.autoencoder import Autoencoder, DenoisingAutoencoder, algorithm
@@ -96,6 +99,21 @@ def test_a_fit_equals_the_derivation_in_numpy(refeed):
             _, weights = step(p, mask.mean(), *weights)
     expected = step(x, mask, *weights)[0][VALID.X["student"], VALID.X["question"]]
     np.testing.assert_allclose(predictions(Autoencoder(**settings, random_state=0)), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(("name", "method"), [("sgd", torch.optim.SGD), ("adam", torch.optim.Adam)])
+def test_the_steps_are_those_of_pytorchs_optimisers(name, method):
+    net = copying_net(optimizer=name, penalty=0.1, batch_size=60, epochs=20, learning_rate=0.05)
+    W, b, V, c = (w.detach().clone().requires_grad_() for w in (*net.encoder[0], *net.output))
+    optimiser = method([{"params": [W, V], "weight_decay": 0.1}, {"params": [b, c]}], 0.05)
+    x, mask = torch.Tensor(np.nan_to_num(Y)), torch.Tensor(np.isfinite(Y))
+    for _ in range(20):
+        optimiser.zero_grad()
+        (((x @ W.T + b).sigmoid() @ V.T + c).sigmoid() - x).square().mul(mask).sum(dim=1).mean().backward()
+        optimiser.step()
+    algorithm.train_autoencoder(net, Y, algorithm.learn_to_copy, algorithm.reconstruct)
+    for ours, expected in zip(arrays(*net.encoder[0], *net.output), arrays(W, b, V, c), strict=True):
+        np.testing.assert_allclose(ours, expected, atol=1e-4)
 
 
 def test_an_unanswered_cell_has_no_part_in_the_loss():
@@ -276,3 +294,66 @@ def test_a_deep_network_leaves_its_plateau_with_few_answers_a_row(settings, seed
     models = copier(**{"batch_size": 128, "learning_rate": 0.01, "random_state": seed} | settings), MeanBaseline()
     deep, plateau = (np.mean((m.fit(*train).predict_proba(valid.X)[:, 1] - valid.y) ** 2) for m in models)
     assert deep < plateau - 0.005
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_re_feeding_does_not_swamp_a_deep_network(seed):
+    """Rows of 600 cells with 20 answers: fed back unscaled, a full one saturates the first layer."""
+    train, valid, _ = split_answers(simulate_class(400, 600, answered=0.05, seed=seed).answers, (0.3, 0))
+    deep = {"k": 25, "depth": 2, "batch_size": 64, "learning_rate": 0.005, "epochs": 4, "random_state": seed}
+    plain, refed = (copier(**deep, refeed=on).fit(*train).predict_proba(valid.X) for on in (False, True))
+    assert log_loss(valid.y, refed) < log_loss(valid.y, plain) + 0.015
+
+
+@pytest.mark.parametrize("by", ["user", "item"])
+@pytest.mark.parametrize("depth", [1, 2])
+def test_an_irt_value_counts_from_the_first_step(by, depth):
+    model = copier(by=by, depth=depth, irt=True, epochs=1, learning_rate=1e-9).fit(*TRAIN)
+    table, role = TRAIN.table().assign(p=model.predict_proba(TRAIN.X)[:, 1]), "student" if by == "user" else "question"
+    assert table.groupby(role)[["correct", "p"]].mean().corr().iloc[0, 1] > 0.9
+
+
+def test_the_benchmarks_peer_trains_as_well_as_we_do():
+    model = copier(depth=2, dropout=0.5, learning_rate=0.005, epochs=30)
+    with torch.random.fork_rng():
+        peer = plain_loop(model, TRAIN)(VALID.X)
+    assert log_loss(VALID.y, peer) == pytest.approx(log_loss(VALID.y, predictions(model)), abs=0.01)
+
+
+@pytest.mark.parametrize(("depth", "joined", "steps"), [(1, 0, 1), (1, 1, 1), (2, 0, 1), (2, 1, 2)])
+def test_the_one_row_recipe_is_the_literal_loop(depth, joined, steps):
+    """Uncompiled, which takes less time than compiling."""
+    rng, marks = np.random.default_rng(0), Y.astype("f4")
+    facts, irt = (rng.normal(size=(60, n * joined)).astype("f4") for n in (3, 1))
+    layers = one_row.new_layers(20, 3, depth, 3 * joined, joined, rng)
+    order, kept = rng.permutation(60), 2 * rng.integers(0, 2, (60, steps, 2 * depth - 1, 6)).astype("f4")
+    *stack, describe = copies = [torch.tensor(layer, requires_grad=True) for layer in layers]
+
+    def forward(h, rows, factors):
+        for n, layer in enumerate(stack):
+            h = torch.sigmoid(h @ layer[:-1] + layer[-1])
+            h = h * torch.tensor(factors[n, : h.shape[-1]]) if n < len(factors) else h
+            if n == depth - 1:
+                h = torch.cat(
+                    [h, torch.tensor(facts[rows]) @ describe[:-1] + describe[-1], torch.tensor(irt[rows])], -1
+                )
+        return h
+
+    optimiser = torch.optim.SGD(copies, 0.1)
+    for row in order:
+        y = torch.tensor(marks[row])
+        for factors in kept[row]:
+            optimiser.zero_grad()
+            p, penalty = forward(y.nan_to_num(), row, factors), sum(layer[:-1].square().sum() for layer in copies)
+            ((p - y)[y.isfinite()].square().sum() + 0.001 / 2 * penalty).backward()
+            optimiser.step()
+            y = p.detach()
+    one_row.epoch.py_func(layers, marks, facts, irt, order, kept)
+    expected = forward(torch.tensor(marks).nan_to_num(), np.arange(60), [])
+    np.testing.assert_allclose(one_row.predict(layers, marks, facts, irt), expected.detach(), atol=1e-5)
+
+
+def test_the_stored_ablation_finds_no_row_worse_and_gives_the_shipped_causes():
+    folds, figures = pd.read_csv(ablation.RESULTS / "ablation_folds.csv"), pd.read_csv(DATA / "reported.csv", dtype=str)
+    assert len(folds) == 24 and np.where(folds["metric"] == "accuracy", folds["high"] > 0, folds["low"] < 0).all()
+    pd.testing.assert_frame_equal(ablation.with_causes(figures), figures)

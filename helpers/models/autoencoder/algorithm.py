@@ -58,7 +58,8 @@ def step_down(net: Net, loss: Tensor) -> None:
     net.steps += 1
     gradients = torch.autograd.grad(loss, list(net.decays))
     for (W, decay), G in zip(net.decays.items(), gradients, strict=True):
-        G = G.add_(W.data, alpha=decay) if decay else G
+        if decay:
+            G.add_(W.data, alpha=decay)
         if net.optimizer == "sgd":
             W.data.sub_(G, alpha=net.rate)
         else:

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from sklearn.kernel_approximation import Nystroem
+from scipy.linalg import cholesky, solve_triangular
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import MultiLabelBinarizer, StandardScaler
 
 from helpers.models.audience import audience, leading
@@ -44,5 +45,7 @@ def irt_values(answers: Answers, by: str) -> np.ndarray:
 def quiz_places(answers: Answers, size: int) -> np.ndarray:
     """φ, from who was asked what: φⱼ·φₗ ≈ exp(2.8 (cosine − 1)) between two questions' audiences."""
     directions = audience(answers.transposed().total(1.0).sign(), discount=0.5)
-    kernel = Nystroem(gamma=2.8 / 2, n_components=min(5 * size, len(directions)), random_state=0)
-    return leading(kernel.fit_transform(directions), size)
+    some = np.random.RandomState(0).permutation(len(directions))[: 5 * size]  # Nyström's method
+    kernel = rbf_kernel(directions.astype(float), directions[some], gamma=2.8 / 2)
+    root = cholesky(kernel[some] + 1e-6 * np.eye(len(some)), lower=True)
+    return leading(solve_triangular(root, kernel.T, lower=True).T.astype(np.float32), size)
