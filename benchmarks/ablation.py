@@ -132,7 +132,9 @@ def with_causes(figures: pd.DataFrame) -> pd.DataFrame:
 def write_up() -> None:
     figures, (folds, spread) = pd.read_csv(DATA / "reported.csv", dtype=str), _stored()
     with_causes(figures).to_csv(DATA / "reported.csv", index=False, lineterminator="\n")
-    claimed, paired, single = figures.set_index(KEY)["reported"], {}, {}
+    claimed = figures.set_index(KEY)["reported"]
+    paired: dict[str, dict] = {}
+    single: dict[str, dict] = {}
     for (row, metric), line in folds.iterrows():
         paired.setdefault(row, {"Row": row}).update(
             {

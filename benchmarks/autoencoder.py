@@ -19,7 +19,8 @@ from helpers.data.simulate import simulate_class
 from helpers.evaluation.responses import losses
 from helpers.models.autoencoder import Autoencoder, blocks
 
-BATCHED = {"optimizer": "adam", "learning_rate": 0.005, "batch_size": 128}
+BATCHED: dict = {"optimizer": "adam", "learning_rate": 0.005, "batch_size": 128}
+DEEP: dict = BATCHED | {"depth": 2, "dropout": 0.5, "learning_rate": 0.002, "epochs": 20}
 
 
 class Network(nn.Module):
@@ -91,13 +92,13 @@ def simulated(students: int, questions: int, answered: float) -> AnswerSet:
 
 
 def cases() -> Iterator[Case]:
-    eedi, deep = load_answers(), BATCHED | {"depth": 2, "dropout": 0.5, "learning_rate": 0.002, "epochs": 20}
+    eedi = load_answers()
     yield case(eedi, "the base model, one row a step", Autoencoder())
     yield case(eedi, "k = 200, one row a step", Autoencoder(200, epochs=4))
     yield case(eedi, "by question, batches of 128", Autoencoder(50, by="item", **BATCHED, epochs=12))
-    yield case(eedi, "deep, with dropout, batches of 128", Autoencoder(25, by="item", **deep))
+    yield case(eedi, "deep, with dropout, batches of 128", Autoencoder(25, by="item", **DEEP))
     yield case(simulated(40, 20, 1), "one row a step", Autoencoder())
-    yield case(simulated(3000, 300, 0.4), "deep, with dropout, batches of 128", Autoencoder(16, **deep))
+    yield case(simulated(3000, 300, 0.4), "deep, with dropout, batches of 128", Autoencoder(16, **DEEP))
 
 
 def switches() -> Iterator[tuple]:

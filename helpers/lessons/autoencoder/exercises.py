@@ -150,5 +150,5 @@ learn_to_denoise = Blank(
     lines={"log_right =": "log p, with torch.log; the floor g is net.guess", "loss =": "L; the share is net.hide"},
     call=_denoised,
     compared="the loss of a network with the logits z, and with that seed for `net.luck`,",
-    uses={"denoise": lambda net, *_: net.parts, "step_down": lambda net, loss: loss.backward()},
+    uses={"denoise": lambda net, *_: net.parts, "step_down": lambda _, loss: loss.backward()},
 )

@@ -64,6 +64,9 @@ def depths(histories: Mapping[int, pd.Series], accuracy: pd.DataFrame) -> Figure
     figure, (left, right) = panels(f"Depth {accuracy['value'].idxmax()} scores best", 2, width_ratios=[3, 2])
     curves = pd.DataFrame({f"Depth {depth}": history for depth, history in histories.items()})
     draw_lines(left, curves.rename_axis("Epoch"), "Validation squared error", marker="o" * (len(curves) == 1))
+    left.set_xscale("log")
+    left.xaxis.set_major_formatter("{x:g}")
+    left.tick_params(axis="x", which="minor", labelbottom=False)
     draw_intervals(right, accuracy.rename(index="Depth {}".format), "Validation accuracy")
     colours = [line.get_color() for line in left.lines]
     right.collections[0].set_color(colours)
