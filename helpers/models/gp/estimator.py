@@ -47,6 +47,8 @@ class ResponseGP(ResponseModel):
         require.converged(settled, f"At max_iter={self.max_iter}, ResponseGP was still moving by {left:.2g}.")
         scales = np.sqrt(np.concatenate([term.v[-1] for term in self._terms]))
         self.scales_ = pd.Series(scales, names + ["slope"] * ("slopes" in self.terms), name="standard deviation")
+        for fitted in (each for each in self._terms if len(each.kernels) > 1):
+            fitted.merge_kernels()
 
     def _kernels(self, answers: Answers) -> tuple[list[str], Matrix]:
         """The named kernels, stacked between the constant and the identity."""
