@@ -8,10 +8,14 @@ from html import escape
 from typing import Any
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
 from IPython.display import display
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
+
+from helpers.display.style import STYLE
 
 
 def show(markdown: str, **marks: Any) -> None:
@@ -32,12 +36,17 @@ def show_source(*code: Any) -> None:
     show(f"```python\n# {code[0].__module__.replace('.', '/')}.py\n{listing}```")
 
 
-def as_png(figure: Figure) -> bytes:
-    """In 256 colours, which is a third of the size. It closes the figure."""
-    drawn, png = io.BytesIO(), io.BytesIO()
-    figure.savefig(drawn, format="png", pil_kwargs={"compress_level": 0})
+def as_image(figure: Figure, dpi: float) -> Image.Image:
+    """Drawn once, where `savefig` draws it twice. It closes the figure."""
     plt.close(figure)
-    Image.open(drawn).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(png, "png")
+    figure.set_dpi(dpi)
+    (canvas := FigureCanvasAgg(figure)).draw()
+    return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+
+
+def as_png(figure: Figure) -> bytes:
+    """In 256 colours, which is a third of the size."""
+    as_image(figure, STYLE["savefig.dpi"]).quantize(256, Image.Quantize.MAXCOVERAGE).save(png := io.BytesIO(), "png")
     return png.getvalue()
 
 

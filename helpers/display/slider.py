@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping, Sequence
 from html import escape
 from typing import Any
 
-import matplotlib.pyplot as plt
 from matplotlib.figure import Figure
 
+from helpers.display.output import as_image
 from helpers.models import progress
 
 # Read the sliders as the digits of a frame number, and show that frame alone.
@@ -29,9 +29,7 @@ ASLEEP = (
 
 
 def _frame(figure: Figure, alt: str, shown: bool) -> str:
-    image = io.BytesIO()
-    figure.savefig(image, format="webp", dpi=100, pil_kwargs={"quality": 70, "method": 2})
-    plt.close(figure)
+    as_image(figure, dpi=100).save(image := io.BytesIO(), "webp", quality=70, method=2)
     return (
         f'<img alt="{escape(alt)}" style="display:{"block" if shown else "none"};max-width:100%" '
         f'src="data:image/webp;base64,{base64.b64encode(image.getvalue()).decode()}">'

@@ -79,13 +79,14 @@ class SVM(ClassifierMixin, BaseEstimator):
         X = require.query_array(self, X)
         if len(self.classes_) == 2 or self.decision_function_shape == "ovo":
             return np.concatenate([f[:, 0] if len(self.classes_) == 2 else f for f in self._decisions(X)])
-        tallies = map(self._votes, self._decisions(X))  # a lead within ±⅓ orders equal votes, and overturns none
+        # A lead within ±⅓ orders equal votes, and overturns none.
+        tallies = ((self._by_class(f > 0, f <= 0), self._by_class(f, -f)) for f in self._decisions(X))
         return np.concatenate([votes + lead / (3 * (np.abs(lead) + 1)) for votes, lead in tallies])
 
     def predict(self, X: Any) -> np.ndarray:
         """The class with the most votes; of equals, the first."""
         blocks, two = self._decisions(require.query_array(self, X)), len(self.classes_) == 2
-        winners = [1 * (f[:, 0] >= 0) if two else self._votes(f)[0].argmax(axis=1) for f in blocks]
+        winners = [1 * (f[:, 0] >= 0) if two else self._by_class(f > 0, f <= 0).argmax(axis=1) for f in blocks]
         return self.classes_[np.concatenate(winners)]
 
     def _check_settings(self) -> None:
@@ -154,8 +155,8 @@ class SVM(ClassifierMixin, BaseEstimator):
             else:
                 yield self._over_pairs(partial(kernel_sum, self._kernel, block - self._centre)).T + self.intercept_
 
-    def _votes(self, f: Matrix) -> tuple[Matrix, Matrix]:
-        """Each class's wins, and the sum of its leads. Class c is the first of a pair, or the second of c pairs."""
-        lead = np.zeros((k := len(self.classes_), k, len(f)))
-        lead[*self._pairs] = f.T
-        return (lead > 0).sum(1).T + np.arange(k) - (lead > 0).sum(0).T, (lead.sum(1) - lead.sum(0)).T
+    def _by_class(self, first: Matrix, second: Matrix) -> Matrix:
+        """Each class's total, from what each pair gives to its first class and to its second."""
+        table = np.zeros((k := len(self.classes_), k, len(first)), first.dtype)
+        table[*self._pairs], table[*self._pairs[::-1]] = first.T, second.T
+        return table.sum(axis=1).T
