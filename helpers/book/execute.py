@@ -14,8 +14,12 @@ from papermill.translators import translate_parameters
 
 from helpers.data import cells
 
-# Libraries load many objects and no garbage. Searching them less often, and not at exit, saves a tenth of a quick run.
-_LESS_COLLECTION = "import atexit, gc; gc.set_threshold(20_000); atexit.register(gc.freeze); del atexit, gc"
+# Libraries load many objects and no garbage: searching them less often, and not at exit, saves a tenth of a quick run.
+# ipykernel may stop its output thread while the control thread still waits on it, and then hangs until it is killed.
+_OPENING = (
+    "import atexit, gc; gc.set_threshold(20_000); atexit.register(gc.freeze); "
+    "atexit.register(get_ipython().kernel.control_thread.join, 1); del atexit, gc"
+)
 
 
 class Client(PapermillNotebookClient):
@@ -57,7 +61,7 @@ def execute(
         )
     (log := logging.getLogger("papermill")).setLevel(logging.CRITICAL)
     (manager := NotebookExecutionManager(done, progress_bar=False)).notebook_start()
-    arguments = ["--log-level=CRITICAL", f"--IPKernelApp.code_to_run={_LESS_COLLECTION}"]
+    arguments = ["--log-level=CRITICAL", f"--IPKernelApp.code_to_run={_OPENING}"]
     client = Client(manager, kernel_name="python3", log=log, extra_arguments=arguments)
     client.on_cell_error = client.note_error
     with tempfile.TemporaryFile() as console:  # what the kernel says of itself matters only if it dies
