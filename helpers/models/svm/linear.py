@@ -71,7 +71,8 @@ def _one_at_a_time(X: Matrix, y: Vector, squares: Vector, dual: Dual, tol: float
 def start_warm(X: Matrix, dual: Dual, tol: float) -> None:
     """Newton's steps cost the width squared. Sweeps are cheap, but they need to be many unless C·‖x‖² is small."""
     y, C, squares = np.sign(dual.low + dual.high), dual.high.max(), np.vecdot(X, X)
-    widest = min(len(X) / 30, 500) if C * squares.mean() < 100 else min(len(X) / 2, 600)
+    n = len(X)
+    widest = min(n / 30, 500) if C * squares.mean() < 100 else min(n / 2, max(600, n / 5), 1500)
     sweep = X.shape[1] > max(60, widest) or C * squares.sum() < 200
     dual.u[:] = _one_at_a_time(X.astype(np.float32), y, squares, dual, tol / 4) if sweep else _rounded_hinge(X, y, C)
     restore_sum(dual)
