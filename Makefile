@@ -40,11 +40,12 @@ publish: $(READY) ## Put the last run's outputs into notebooks/, for a commit
 html: $(READY) ## Build the book without executing anything
 	$(WORKBOOK) html
 
-bench: $(READY) ## Time every solver against its peers, and rewrite docs/speed.md
+bench: $(READY) ## Time every solver against its peers, and every wait; rewrite docs/speed.md
 	$(PY) -m pip install -q -c constraints.txt -e ".[bench]"
 	-$(PY) -m pip install -q --no-deps --only-binary=:all: adelie==1.1.52
 	$(PY) -m benchmarks.run
 	$(PY) -m benchmarks.accelerators
+	$(PY) -m benchmarks.waits
 
 scale: $(READY) ## Measure time and memory at ten times the usual size, and rewrite docs/scale.md
 	$(PY) -m benchmarks.scale

@@ -16,6 +16,7 @@ import pytest
 import yaml
 from packaging.requirements import Requirement
 
+from benchmarks.run import headlines, stored_ratios
 from helpers.book import notebooks
 from helpers.book.outputs import PUBLISHED
 from helpers.data import cells
@@ -93,6 +94,10 @@ def test_a_notebook_is_as_published(path):
     assert lesson.code == cells.code_marks(notebook)
     foreseen, saved = cells.outputs(notebook), json.loads((ROOT / PUBLISHED).read_text())[lesson.name]
     assert saved and all(any(fnmatch(file, pattern) for pattern in foreseen) for file in saved)
+
+
+def test_the_readme_gives_the_speeds_that_the_benchmark_stored():
+    assert f"<!-- speed -->\n{headlines(stored_ratios())}\n<!-- /speed -->" in (ROOT / "README.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize(
