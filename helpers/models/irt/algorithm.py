@@ -127,16 +127,16 @@ def item_curvature(items: Matrix, nodes: Vector, P: Matrix, n: Matrix) -> Matrix
     return np.array([[np.vecdot(p, q) for q in J] for p in (weight * x for x in J)]).T
 
 
-def six_points(items: Matrix, nodes: Vector, doubt: Matrix) -> Iterator:
-    """What each 3PL question might be, with its curve: √3 each way along three axes."""
-    axes = np.sqrt(3) * np.linalg.cholesky(doubt).transpose(2, 0, 1)
-    return ((x, curves(x, nodes)) for x in [*(items + axes), *(items - axes)])
-
-
 def item_doubt(H: Matrix, model: str) -> tuple[Matrix, Matrix]:
     """V = H⁻¹, and the doubt about each question: V, or in the 1PL that about d."""
     V = np.linalg.inv(H)
     return V, np.diag([0, 1]) / H[:, 1:, 1:] if model == "1pl" else V
+
+
+def six_points(items: Matrix, nodes: Vector, doubt: Matrix) -> Iterator:
+    """What each 3PL question might be, with its curve: √3 each way along three axes."""
+    axes = np.sqrt(3) * np.linalg.cholesky(doubt).transpose(2, 0, 1)
+    return ((x, curves(x, nodes)) for x in [*(items + axes), *(items - axes)])
 
 
 def over_doubt(
