@@ -1,4 +1,4 @@
-"""Share each batch between two threads. Without this, a fit takes 1.1 to 1.9 times as long, and varies by machine."""
+"""Share each batch between two threads. Without this, a fit takes 1.1 to 2 times as long, and varies by machine."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor

@@ -1,6 +1,6 @@
 """Two warm starts for one α on a tall table. Each gives what `warm_path` gives, or None if it is no help.
 
-Without gradient steps, a dense fit of 5,000 × 1,000 is 1.5 times as slow; without the rough G, 8,000 × 120 is 1.8.
+Without gradient steps, a dense fit of 5,000 × 1,000 is twice as slow; without the rough G, 8,000 × 120 is 1.5 times.
 """
 
 import numpy as np
