@@ -25,7 +25,13 @@ RUN = "import numpy as np; from helpers.models.mine.outer import outer as f; pri
 @pytest.fixture
 def models(tmp_path):
     (mine := tmp_path / "helpers/models/mine").mkdir(parents=True)
-    for name in ("__init__.py", "models/__init__.py", "models/compiled.py", "models/primitives.py", "models/progress.py"):
+    for name in (
+        "__init__.py",
+        "models/__init__.py",
+        "models/compiled.py",
+        "models/primitives.py",
+        "models/progress.py",
+    ):
         shutil.copy(Path(helpers.__file__).parent / name, tmp_path / "helpers" / name)
     (mine / "inner.py").write_text("def half(x): return x / 2")
     (mine / "outer.py").write_text(CALLER)
