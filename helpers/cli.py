@@ -29,16 +29,20 @@ def _count(text: str) -> int:
 
 
 def _run(args: argparse.Namespace) -> int:
-    from helpers.book.run import run_notebooks
+    from helpers.book.forked import kernel_parent
+    from helpers.book.outputs import Outputs
 
     flags = {"quick": "true" if args.quick else "", "data": args.data, "target": args.target}
     settings = dict(args.set) | {key: value for key, value in flags.items() if value}
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, kernel_parent(Outputs.here(args.out).root / "notebooks") as fork:
+        from helpers.book.run import run_notebooks  # while the kernels' parent does its own importing
+
         if args.anonymous and args.data:  # a notebook shows its file's name, which may be a student's
             if not Path(args.data).is_file():
                 raise ValueError("There is no file of that name.")
             settings["data"] = shutil.copyfile(args.data, f"{folder}/quiz")
-        return run_notebooks(args.names, args.out, settings, report.reading_options(args), args.jobs, args.cluster)
+        reading = report.reading_options(args)
+        return run_notebooks(args.names, args.out, settings, reading, args.jobs, args.cluster, fork)
 
 
 def _html(args: argparse.Namespace) -> int:

@@ -3,8 +3,10 @@
 import copy
 import logging
 import tempfile
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell
@@ -12,6 +14,7 @@ from papermill.clientwrap import PapermillNotebookClient
 from papermill.engines import NotebookExecutionManager
 from papermill.translators import translate_parameters
 
+from helpers.book.forked import Fork, Forked
 from helpers.data import cells
 
 # Libraries load many objects and no garbage: searching them less often, and not at exit, saves a tenth of a quick run.
@@ -26,7 +29,20 @@ class Client(PapermillNotebookClient):
     """Judges a cell by the kernel's reply. Its outputs can show an error that was caught, or lack one that was not."""
 
     started: NotebookNode | None = None
+    fork: Fork | None = None
+    turn: AbstractContextManager
     cause = ""
+
+    def create_kernel_manager(self) -> Any:
+        manager = super().create_kernel_manager()
+        if self.fork:
+            manager.provisioner = Forked(parent=manager, kernel_spec=manager.kernel_spec, kernel_id=str(uuid4()))
+            manager.provisioner.fork = self.fork
+        return manager
+
+    def papermill_execute_cells(self) -> None:
+        with self.turn:
+            super().papermill_execute_cells()
 
     def execute_cell(self, cell: NotebookNode, *args: Any, **options: Any) -> NotebookNode:  # type: ignore[override]
         self.started = cell
@@ -45,9 +61,17 @@ class Client(PapermillNotebookClient):
 
 
 def execute(
-    source: NotebookNode, parameters: dict[str, Any], folder: Path, environment: dict[str, str]
+    source: NotebookNode,
+    parameters: dict[str, Any],
+    folder: Path,
+    environment: dict[str, str],
+    fork: Fork | None = None,
+    turn: AbstractContextManager | None = None,
 ) -> tuple[NotebookNode, str]:
-    """Run a copy of the notebook in `folder`. Returns it with its outputs, and what stopped it, if anything did."""
+    """Run a copy of the notebook in `folder`. Returns it with its outputs, and what stopped it, if anything did.
+
+    Its cells run inside `turn`, and its kernel starts and stops outside.
+    """
     language = source.metadata.get("kernelspec", {}).get("language", "python")
     if "python" not in language.lower():
         raise ValueError(f"it is written in {language}, and the workbook runs only Python.")
@@ -63,8 +87,8 @@ def execute(
     (manager := NotebookExecutionManager(done, progress_bar=False)).notebook_start()
     arguments = ["--log-level=CRITICAL", f"--IPKernelApp.code_to_run={_OPENING}"]
     client = Client(manager, kernel_name="python3", log=log, extra_arguments=arguments)
-    client.on_cell_error = client.note_error
-    with tempfile.TemporaryFile() as console:  # what the kernel says of itself matters only if it dies
+    client.on_cell_error, client.fork, client.turn = client.note_error, fork, turn or nullcontext()
+    with tempfile.NamedTemporaryFile() as console:  # what the kernel says of itself matters only if it dies
         try:
             client.execute(cwd=str(folder), env=environment, stderr=console)
         except RuntimeError as error:

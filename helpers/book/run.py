@@ -6,10 +6,12 @@ import sys
 import tempfile
 import textwrap
 import time
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+from threading import Semaphore
 from typing import Any
 from urllib.parse import quote
 
@@ -20,6 +22,7 @@ from tqdm import tqdm
 
 from helpers.book import notebooks
 from helpers.book.execute import execute
+from helpers.book.forked import Fork
 from helpers.book.plan import Plan, plan
 from helpers.book.site import build_site
 from helpers.data import eedi
@@ -30,13 +33,22 @@ from helpers.evaluation import runs
 Outcome = tuple[NotebookNode, str, float]  # the executed copy, what stopped it, and the seconds that it took
 
 
-def _start(job: Plan, name: str, scratch: Path, order: Order) -> Outcome:
-    """Execute a notebook, whose `Lesson` writes under `scratch`."""
+def _start(job: Plan, name: str, scratch: Path, order: Order, fork: Fork | None, cores: Semaphore) -> Outcome:
+    """Execute a notebook, whose `Lesson` writes under `scratch`, when one of the `cores` is free."""
     began, path, parameters = time.perf_counter(), job.paths[name], job.parameters[name]
-    tqdm.write(f"{name:<13} started")
+
+    @contextmanager
+    def turn() -> Iterator[None]:
+        nonlocal began
+        with cores:
+            tqdm.write(f"{name:<13} started")
+            began = time.perf_counter()
+            yield
+
     scratch.mkdir()
     order = replace(order, notebook=str(path), parameters=parameters, folder=str(scratch))
-    return *execute(job.sources[name], parameters, path.parent, order.environment()), time.perf_counter() - began
+    done, cause = execute(job.sources[name], parameters, path.parent, order.environment(), fork, turn())
+    return done, cause, time.perf_counter() - began
 
 
 def _keep(job: Plan, name: str, scratch: Path, done: NotebookNode, finished: bool) -> Path:
@@ -93,21 +105,21 @@ def _settle(job: Plan, name: str, scratch: Path, outcome: Future[Outcome]) -> bo
     return True
 
 
-def execute_all(job: Plan, jobs: int, order: Order) -> list[str]:
+def execute_all(job: Plan, jobs: int, order: Order, fork: Fork | None) -> list[str]:
     """Run every notebook, and return the names of those that failed."""
-    failed = list(job.refused)
+    failed, cores = list(job.refused), Semaphore(jobs)
     for name, why in job.refused.items():
         print(f"{name:<13} FAILED: {why}", file=sys.stderr)
     with (
         tempfile.TemporaryDirectory(prefix="workbook-", ignore_cleanup_errors=True) as temporary,
-        ThreadPoolExecutor(jobs) as pool,
+        ThreadPoolExecutor(jobs + (jobs > 1)) as pool,  # one more kernel gets ready, which is mostly waiting
         tqdm(total=len(job.sources), unit="notebook", leave=False, disable=None) as bar,
     ):
         scratch = {name: Path(temporary, str(n)) for n, name in enumerate(job.sources)}
         running: dict[Future[Outcome], str] = {}
         try:
             for wave in job.waves():
-                running = {pool.submit(_start, job, name, scratch[name], order): name for name in wave}
+                running = {pool.submit(_start, job, name, scratch[name], order, fork, cores): name for name in wave}
                 for future in as_completed(running):
                     bar.update()
                     if not _settle(job, name := running[future], scratch[name], future):
@@ -130,6 +142,7 @@ def run_notebooks(
     reading: dict[str, Any],
     jobs: int | None,
     cluster: str,
+    fork: Fork | None,
 ) -> int:
     job = plan(names, out, settings, reading)
     if cluster:
@@ -141,7 +154,7 @@ def run_notebooks(
     with job.outputs.locked():
         simulated = job.wants_eedi() and eedi.locate() is None  # one download for all the notebooks
         order = Order(build=str(job.outputs.build), started_in=str(Path.cwd()), offline=simulated, cluster=cluster)
-        failed = execute_all(job, jobs, replace(order, jobs=min(4, max(1, joblib.cpu_count() // jobs))))
+        failed = execute_all(job, jobs, replace(order, jobs=min(4, max(1, joblib.cpu_count() // jobs))), fork)
         if len(failed) < len(job.paths):
             print(f"The book: {build_site(job.outputs)}")
     if simulated:

@@ -122,10 +122,11 @@ class Session:
 
     def made(self, **facts: Any) -> None:
         """Note that `folder` has a new file, or `run` these new facts."""
-        self.run, self.unsaved = replace(self.run, **facts), True
+        before, self.run, self.unsaved = self.run, replace(self.run, **facts), True
         if self.ordered:
             self.run = replace(self.run, helpers=helpers_in_use())
-            self.run.write(self.folder)
+            if self.run != before:
+                self.run.write(self.folder)
         elif not self.shell:
             self._save(as_saved(self.path))
 

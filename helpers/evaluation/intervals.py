@@ -1,5 +1,6 @@
 """95% intervals, to tell a gain from luck."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +39,13 @@ def wilson(share: float, n: int) -> Estimate:
     return Estimate(share, float((centre - margin) / (1 + z**2 / n)), float((centre + margin) / (1 + z**2 / n)))
 
 
+@lru_cache(2)
+def times_drawn(groups: int, draws: int, seed: int) -> np.ndarray:
+    """(draws, groups): how often each group comes up, when as many as there are groups are drawn with replacement."""
+    picked = np.random.default_rng(seed).integers(groups, size=(draws, groups))
+    return np.array([np.bincount(row, minlength=groups) for row in picked], dtype=float)
+
+
 def bootstrap_mean(
     values: ArrayLike,
     groups: ArrayLike | None = None,
@@ -51,9 +59,9 @@ def bootstrap_mean(
     groups = np.arange(len(values)) if groups is None else np.asarray(groups)
     group = pd.factorize(groups, sort=True)[0]
     totals, counts = np.bincount(group, values), np.bincount(group)
-    rng, means = np.random.default_rng(0), []
-    for block in np.array_split(np.arange(draws), 1 + draws * len(totals) // 2**22):
-        picked = rng.integers(len(totals), size=(len(block), len(totals)))
-        means.append(totals[picked].sum(axis=1) / counts[picked].sum(axis=1))
+    means = []
+    for seed, block in enumerate(np.array_split(np.arange(draws), 1 + draws * len(totals) // 2**22)):
+        times = times_drawn(len(totals), len(block), seed)
+        means.append((times @ totals) / (times @ counts))
     low, high = np.quantile(np.concatenate(means), [0.025, 0.975])
     return Estimate(float(values.mean()), float(low), float(high))

@@ -96,7 +96,7 @@ def test_a_second_run_is_refused_and_a_killed_one_holds_no_lock(tiny_book, tmp_p
     first.kill()
     first.wait()
     assert workbook(tmp_path, "run", "--set", "loud=no").returncode == 0
-    assert not psutil.wait_procs(kernels, timeout=5)[1] or all(k.status() == "zombie" for k in kernels)
+    assert all(left.status() == "zombie" for left in psutil.wait_procs(kernels, timeout=5)[1])
 
 
 def test_another_projects_notebooks_are_never_executed(tmp_path, workbook):

@@ -49,6 +49,11 @@ class ResponseGP(ResponseModel):
         self.scales_ = pd.Series(scales, names + ["slope"] * ("slopes" in self.terms), name="standard deviation")
         for fitted in (each for each in self._terms if len(each.kernels) > 1):
             fitted.merge_kernels()
+        (self._ability, *others), every = self._terms, np.append(np.arange(answers.shape[1]), UNSEEN)
+        # b and δ: a term has an owner for each question, or else is one function over them all.
+        cells = [(every, 0 * every) if term.kernels.size == 1 else (0 * every, every) for term in others]
+        self._questions = np.array([belief_at(term, *cell) for term, cell in zip(others, cells, strict=True)])
+        del self._terms
 
     def _kernels(self, answers: Answers) -> tuple[list[str], Matrix]:
         """The named kernels, stacked between the constant and the identity."""
@@ -80,13 +85,9 @@ class ResponseGP(ResponseModel):
         self.history_ = pd.DataFrame({"leave-one-out log-loss": losses}).rename_axis("sweep")
         return settled
 
-    def _beliefs(self, i: Index, j: Index) -> tuple:
-        """About u, b and δ. A term is read at the question if it is a function of that, or else at its one point."""
-        owners = [i, j if self._terms[1].kernels.size == 1 else 0 * j, j]
-        return tuple(belief_at(t, o, np.minimum(j, t.point.max())) for t, o in zip(self._terms, owners, strict=False))
-
     def _probability(self, student: Index, question: Index) -> Vector:
-        return surprise(np.ones(1), *combine(*self._beliefs(student, question)), self.guessing_, ndtr)[0]
+        u = belief_at(self._ability, student, np.minimum(question, self._ability.point.max()))  # or at its one point
+        return surprise(np.ones(1), *combine(u, *self._questions[..., question]), self.guessing_, ndtr)[0]
 
     def profile(self, marks: Mapping) -> pd.DataFrame:
         """A new student's ability on every question, with its error, from their mark on some; without refitting."""
@@ -94,8 +95,8 @@ class ResponseGP(ResponseModel):
         j, y = look_up(self.question_ids_, list(marks)), zeros_and_ones(list(marks.values()), len(marks))
         if not marks or (j == UNSEEN).any():
             raise ValueError("marks must hold at least one answer, and only questions that the model was fitted on.")
-        fitted, points = self._terms[0], np.minimum(np.arange(len(self.question_ids_)), self._terms[0].point.max())
-        u, held = KeptTerm(0 * j, points[j], fitted.kernels, fitted.v[-1]), self._beliefs(0 * j + UNSEEN, j)[1:]
+        fitted, points = self._ability, np.minimum(np.arange(len(self.question_ids_)), self._ability.point.max())
+        u, held = KeptTerm(0 * j, points[j], fitted.kernels, fitted.v[-1]), tuple(self._questions[..., j])
         list(propagate([u], lambda m, v: surprise(y, m, v, self.guessing_, ndtr), held, self.tol))
         m, v = belief_at(u, 0 * points, points)
         return pd.DataFrame({"ability": m, "ability_se": np.sqrt(v)}, self.question_ids_.rename("question"))
