@@ -2,6 +2,7 @@
 
 import runpy
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from functools import partial
 from importlib.util import find_spec
 from itertools import combinations, repeat
@@ -18,7 +19,7 @@ from sklearn.svm import SVC, LinearSVC
 from benchmarks.case import Case
 from helpers.data.images import load_images
 from helpers.models import compiled
-from helpers.models.svm import SVM, algorithm, estimator, leaps, working_set
+from helpers.models.svm import SVM, algorithm, estimator, leaps, pairs, working_set
 
 Table = tuple[np.ndarray, np.ndarray]
 Problem = tuple[str, Table, float]
@@ -110,12 +111,12 @@ def primal_objective(X: np.ndarray, y: np.ndarray, result: tuple) -> float:
     """
     model, total = result[0], 0.0
     planes = np.column_stack([model.coef_, model.intercept_])
-    pairs = list(combinations(range(len(model.classes_)), 2))
-    if len(pairs) == 1:
+    rivals = list(combinations(range(len(model.classes_)), 2))
+    if len(rivals) == 1:
         planes = -planes  # the positive side is the second of two classes, but the first of a pair among many
     elif isinstance(model, LinearSVC):
-        planes = np.array([planes[first] - planes[second] for first, second in pairs]) / 2
-    for (first, second), (*w, b) in zip(pairs, planes, strict=True):
+        planes = np.array([planes[first] - planes[second] for first, second in rivals]) / 2
+    for (first, second), (*w, b) in zip(rivals, planes, strict=True):
         margins = np.append(X[y == first] @ w + b, -(X[y == second] @ w + b))
         total += np.dot(w, w) / 2 + model.C * np.maximum(0, 1 - margins).sum()
     return total
@@ -177,8 +178,10 @@ def switches() -> Iterator[tuple[str, str, Callable, Callable]]:
     yield "working_set.py", "wide, 3,000 × 500: single precision", wide, in_parts(in_double)
     everything = without(working_set, "_in_play", lambda dual: dual.u)
     yield "working_set.py", "noisy, 50,000 × 20: shrinking", crowded, everything
-    apart = without(estimator, "pair_kernels", lambda *_: repeat(None))
-    yield "working_set.py", "digits, 10 classes: kernel values shared by pairs", digits, apart
+    apart = without(pairs, "pair_kernels", lambda *_: repeat(None))
+    yield "pairs.py", "digits, 10 classes: shared kernel values", digits, apart
+    four, in_turn = job(*generated(7000, 40, 4, 0.15), C=10), without(pairs, "own_threads", lambda _: nullcontext(map))
+    yield "pairs.py", "noisy, 7,000 × 40, 4 classes: threads", four, in_turn
     yield "linear.py", "linear, 30,000 × 30", linear, without(working_set, "start_warm", lambda *_: None)
     soft = job(*generated(4000, 1500), kernel="linear", C=0.001)
     yield "linear.py", "linear, 4,000 × 1,500, C = 0.001", soft, without(working_set, "start_warm", lambda *_: None)

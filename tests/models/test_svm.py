@@ -1,6 +1,9 @@
 import pickle
+import threading
+import time
 import tracemalloc
 from itertools import combinations
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -11,11 +14,13 @@ from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC, LinearSVC
 from sklearn.utils.estimator_checks import check_estimator
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from helpers.models.primitives import argmax_where_less, subtract_rows
 from helpers.models.svm import SVM, algorithm
 from helpers.models.svm.leaps import compiled_smo
 from helpers.models.svm.linear import start_warm
+from helpers.models.svm.pairs import solve_pairs
 from helpers.models.svm.qp import solve_qp
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -395,3 +400,31 @@ def test_units_beyond_single_precision(unit):
     X, y = sample(500)
     wanted = SVM().fit(X, y).decision_function(X)
     assert SVM().fit(X * unit, y).decision_function(X * unit) == pytest.approx(wanted, abs=5e-3)
+
+
+def test_threads_change_no_result_and_leave_blas_as_it_was():
+    X, y = make_classification(1400, 8, n_informative=5, n_classes=4, random_state=0)
+    before = threadpool_info()
+    with threadpool_limits(2):
+        shared = SVM().fit(X, y)
+    with threadpool_limits(1):
+        alone = SVM().fit(X, y)
+    assert np.array_equal(shared.dual_coef_, alone.dual_coef_) and threadpool_info() == before
+    assert shared.intercept_ == pytest.approx(SVC(C=1.5).fit(X, y).intercept_, abs=5e-3)
+
+
+def test_a_failure_in_one_pair_stops_the_other_threads():
+    efforts, second_began = [SimpleNamespace(limit=1) for _ in range(3)], threading.Event()
+
+    def solve(pair, K, effort):
+        if effort is efforts[0]:
+            assert second_began.wait(60)
+            raise KeyboardInterrupt
+        second_began.set()
+        while effort.limit:
+            time.sleep(0.01)
+
+    runs = [slice(start, start + 1000) for start in (0, 1000, 2000)]
+    with threadpool_limits(2), pytest.raises(KeyboardInterrupt):
+        solve_pairs(solve, None, np.zeros((3000, 2)), runs, efforts, room=1e9)
+    assert [effort.limit for effort in efforts] == [0, 0, 0]

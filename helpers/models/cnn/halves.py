@@ -3,12 +3,10 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
 from typing import Any
 
-from threadpoolctl import ThreadpoolController
+from helpers.models.threads import blas
 
-blas = cache(lambda: ThreadpoolController().select(user_api="blas"))
 _WORTH_A_THREAD, _FITS_THE_CACHE = 2**16, 2**19  # a half whose maps are larger is halved again, down to 32 images
 
 

@@ -38,7 +38,7 @@ class Dual(NamedTuple):
 def at_zero(y: Vector, C: float) -> Dual:
     """The start. The box is [0, C] where y = +1, and [−C, 0] where y = −1."""
     low, high = np.minimum(C * y, 0.0), np.maximum(C * y, 0.0)
-    return Dual(np.zeros(len(y)), y.astype(float), low, high)
+    return Dual(np.zeros(len(y)), y.astype(np.float64), low, high)
 
 
 def curvature(Kii: float, Kjj: Vector, Kij: Vector) -> Vector:

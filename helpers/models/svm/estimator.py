@@ -3,18 +3,37 @@
 from collections.abc import Callable, Iterator
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
-from itertools import combinations, pairwise, repeat
+from itertools import combinations, pairwise
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 
-from helpers.models import Matrix, Vector, progress, require
-from helpers.models.svm.algorithm import at_zero, decide, linear_kernel, poly_kernel, rbf_kernel
-from helpers.models.svm.leaps import Effort, compiled_gap, compiled_intercept, smo_with_leaps
+from helpers.models import Matrix, Vector, require
+from helpers.models.compiled import compiled
+from helpers.models.svm.algorithm import (
+    Dual,
+    at_zero,
+    decide,
+    intercept,
+    kkt_gap,
+    linear_kernel,
+    poly_kernel,
+    rbf_kernel,
+)
+from helpers.models.svm.leaps import Effort, smo_with_leaps
+from helpers.models.svm.pairs import solve_pairs
 from helpers.models.svm.qp import settle_with_qp
-from helpers.models.svm.working_set import kernel_sum, pair_kernels, solve_in_parts
+from helpers.models.svm.working_set import kernel_sum, solve_in_parts
+
+compiled_start = compiled(at_zero)
+
+
+@compiled
+def _outcome(dual: Dual, y: Vector) -> tuple[float, float, float]:
+    """b, the dual objective and the gap."""
+    return intercept(dual), (dual.u * (y + dual.r)).sum() / 2, kkt_gap(dual)
 
 
 @dataclass(repr=False, eq=False)
@@ -51,24 +70,23 @@ class SVM(ClassifierMixin, BaseEstimator):
         n, linear = sum(sorted(run.stop - run.start for run in runs)[-2:]), self.kernel == "linear"  # the largest pair
         single = n > 200 and not linear and self.solver == "smo" and size * self.C * n**0.5 < 2**22 * self.tol
         Z = points.astype(np.float32) if single and 1e-20 < np.vdot(points, points) < 1e20 else points  # 1.6× as fast
-        small = n <= (400 if linear else 900 + 3 * Z.shape[1]) and 3 * n * len(Z) * Z.itemsize < self.cache_size * 2**20
-        kernels = pair_kernels(self._kernel, Z, runs) if k > 2 and small else repeat(None)
-        coefficients, found = np.zeros((k - 1, len(y))), []  # a point has a coefficient against each rival class
-        for (first, second), K in zip(progress.bar(pairs, "Pairs of classes"), kernels, strict=False):
-            A, B = Z[runs[first]], Z[runs[second]]
-            # As in SVC, the positive side is the second of two classes, but the first of a pair among many.
-            signs = np.array([-1.0, 1.0] if k == 2 else [1.0, -1.0]).repeat([len(A), len(B)])
-            u, *rest = self._solve(Z if k == 2 else np.concatenate([A, B]), signs, K, size)
-            coefficients[second - 1, runs[first]], coefficients[first, runs[second]] = u[: len(A)], u[len(A) :]
-            found.append(rest)
+        found, efforts = self._solve(Z, runs, size)
+        coefficients = np.zeros((k - 1, len(y)))  # a point has a coefficient against each rival class
+        for (first, second), (u, *_) in zip(pairs, found, strict=True):
+            m = starts[first + 1] - starts[first]
+            coefficients[second - 1, runs[first]], coefficients[first, runs[second]] = u[:m], u[m:]
 
         support = np.flatnonzero(coefficients.any(axis=0))
         self.classes_, self.support_, self._pairs = y[order[starts[:-1]]], order[support], np.array(pairs).T
         self.support_vectors_, self.dual_coef_ = X.take(self.support_, 0), coefficients.take(support, 1)
         self._runs = [slice(*run) for run in pairwise(support.searchsorted(starts).tolist())]
         self.n_support_ = np.array([run.stop - run.start for run in self._runs])
-        self._support, self.history_ = points.take(support, 0), [rest.pop() for rest in found]
-        self.intercept_, self.objective_, self.n_iter_ = map(np.array, zip(*found, strict=True))
+        self.intercept_, self.objective_, gaps = np.array([outcome[1:] for outcome in found]).T.copy()
+        self._support, self.n_iter_ = points.take(support, 0), np.array([effort.steps for effort in efforts])
+        self.history_ = [np.array([*e.history, (e.steps, gap)]) for e, gap in zip(efforts, gaps.tolist(), strict=True)]
+        if not gaps[worst := gaps.argmax()] < self.tol:
+            stop = f"stopped after {self.n_iter_[worst]:,} steps with a gap of {gaps[worst]:.3g} (tol={self.tol:g})"
+            require.converged(False, f"The SVM {stop}. Scale the features, lower C or raise max_iter.", stacklevel=3)
         if linear:
             self.coef_ = self._over_pairs(lambda support, u: support.T @ u)
             self.intercept_ -= self.coef_ @ self._centre
@@ -118,27 +136,32 @@ class SVM(ClassifierMixin, BaseEstimator):
         self._kernel = partial(poly_kernel, gamma=gamma, degree=self.degree, c0=float(self.coef0))
         return self.degree * (gamma * longest + self.coef0) ** self.degree
 
-    def _solve(self, X: Matrix, y: Vector, K: Matrix | None, size: float) -> tuple:
-        """For one pair of classes: u, b, the dual objective, the steps and their history."""
+    def _solve(self, Z: Matrix, runs: list[slice], size: float) -> tuple[list, list]:
+        """For each pair of classes: u, b, the dual objective and the gap; and the effort that it took."""
         ceiling = np.inf if np.inf > self.C else 1e11 / (size if size and self.kernel != "rbf" else 1)
-        dual = at_zero(y, C := min(float(self.C), ceiling))
-        effort = Effort(limit=self.max_iter, ceiling=ceiling, steps=0, history=[])
+        C, room = min(float(self.C), ceiling), self.cache_size * 2**20 / Z.itemsize
         # The primal objective pays C for each margin that is off, so a linear machine goes on, as rounding allows.
         tol = min(self.tol, self.tol / 100 + 1e-14 * (1 + C * float(size))) if self.kernel == "linear" else self.tol
-        if self.solver == "cvxopt":  # SMO then takes no step, unless rounding stopped CVXOPT short
-            require.memory(100 * len(y) ** 2, f"CVXOPT on {len(y):,} rows", "Use solver='smo'.")
-            effort.steps = settle_with_qp(K := self._kernel(X, X), y, float(self.C), dual, min(self.max_iter, 100))
-        if K is None:
-            room = min(len(y) ** 2, max(4 * len(y), int(self.cache_size * 2**20 / X.itemsize)))
-            require.memory(room * X.itemsize, "The kernel cache", "Lower cache_size.")
-            solve_in_parts(self._kernel, X, dual, tol, effort, np.empty(room, X.dtype))
-        else:
-            smo_with_leaps(K, dual, tol, effort)
-        if not (gap := compiled_gap(dual)) < self.tol:
-            stop = f"The SVM stopped after {effort.steps:,} steps with a gap of {gap:.3g} (tol={self.tol:g})."
-            require.converged(False, f"{stop} Scale the features, lower C or raise max_iter.")
-        history = np.array([*effort.history, (effort.steps, gap)])
-        return dual.u, compiled_intercept(dual), dual.u @ (y + dual.r) / 2, effort.steps, history
+        # As in SVC, the positive side is the second of two classes, but the first of a pair among many.
+        signs = np.array([-1.0, 1.0] if len(runs) == 2 else [1.0, -1.0])
+
+        def solve(pair: tuple[slice, slice], K: Matrix | None, effort: Effort) -> tuple:
+            dual = compiled_start(y := signs.repeat([run.stop - run.start for run in pair]), C)
+            if K is None:
+                X = Z if len(runs) == 2 else np.concatenate([Z[run] for run in pair])
+            if self.solver == "cvxopt":  # SMO then takes no step, unless rounding stopped CVXOPT short
+                require.memory(100 * len(y) ** 2, f"CVXOPT on {len(y):,} rows", "Use solver='smo'.")
+                effort.steps = settle_with_qp(K := self._kernel(X, X), y, float(self.C), dual, min(self.max_iter, 100))
+            if K is None:
+                values = min(len(y) ** 2, max(4 * len(y), int(room)))
+                require.memory(values * X.itemsize, "The kernel cache", "Lower cache_size.")
+                solve_in_parts(self._kernel, X, dual, tol, effort, np.empty(values, X.dtype))
+            else:
+                smo_with_leaps(K, dual, tol, effort)
+            return dual.u, *_outcome(dual, y)
+
+        efforts = [Effort(limit=self.max_iter, ceiling=ceiling, steps=0, history=[]) for _ in combinations(runs, 2)]
+        return solve_pairs(solve, self._kernel, Z, runs, efforts, room * (self.solver == "smo")), efforts
 
     def _over_pairs(self, share: Callable[[Matrix, Matrix], Matrix]) -> Matrix:
         """A row for each pair of classes: the sum of their `share(support vectors, coefficients)`."""

@@ -1,11 +1,12 @@
 """SMO on the variables in play, from as few values of K as will do: twice as fast as all of K on 8,000 noisy rows."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 
 from helpers.models import Index, Matrix, Vector, progress
 from helpers.models.compiled import compiled
+from helpers.models.primitives import subtract_rows
 from helpers.models.svm.algorithm import Dual, decide, extremes, greatest, linear_kernel
 from helpers.models.svm.leaps import Effort, compiled_gap, compiled_intercept, restricted, smo_with_leaps
 from helpers.models.svm.linear import start_warm
@@ -44,17 +45,6 @@ def kernel_sum(kernel: Callable, A: Matrix, B: Matrix, u: np.ndarray) -> np.ndar
     return np.concatenate([decide(kernel(A[top : top + height], B), u, 0) for top in range(0, len(A), height)])
 
 
-def pair_kernels(kernel: Callable, X: Matrix, runs: list[slice]) -> Iterator[Matrix]:
-    """K for each pair of classes, with no value computed twice. Each class is a run of X's rows."""
-    own = [kernel(X[run], X[run]) for run in runs]
-    for first, run in enumerate(runs[:-1]):
-        later, m = kernel(X[run.stop :], X[run]), len(own[first])
-        for block in own[first + 1 :]:
-            K, between, later = np.empty((m + len(block),) * 2, X.dtype), later[: len(block)], later[len(block) :]
-            K[:m, :m], K[:m, m:], K[m:, :m], K[m:, m:] = own[first], between.T, between, block
-            yield K
-
-
 def solve_in_parts(kernel: Callable, X: Matrix, dual: Dual, tol: float, effort: Effort, memory: Vector) -> None:
     """Bring `dual` to within `tol` of the optimum, keeping as many rows of K as fit in `memory`."""
     (n, width), (u, r, low, high), capacity = X.shape, dual, min(len(X), len(memory) // len(X))
@@ -90,5 +80,5 @@ def solve_in_parts(kernel: Callable, X: Matrix, dual: Dual, tol: float, effort: 
             slots[owner[spare]], slots[missing], owner[spare] = -1, spare, missing
             for tile in (slice(left, left + 1024) for left in range(0, n, 1024)):  # these fit the processor's cache
                 cache[spare, tile] = kernel(X.take(missing, 0), X[tile])
-                r[tile] -= change @ cache[slots[moved], tile]
+            subtract_rows(r, change, cache, slots[moved])
         u[rows], r[rows] = part.u, part.r  # r is the same but for rounding, which could open the gap for ever
