@@ -52,8 +52,11 @@ def lone_fits() -> Iterator[tuple[str, np.ndarray, np.ndarray, float]]:
     """Name, X, y and α. The first is the worst case for working from G: a few plain sweeps would do."""
     for name, (X, y), share in [
         ("tall, most weights non-zero", generated(5000, 1000), 0.002),
-        ("tall, not tuned on", generated(12000, 200, correlation=0.3, seed=2), 0.02),
-        ("wide, not tuned on", generated(300, 3000, correlation=0.4, seed=2), 0.05),
+        ("tall", generated(12000, 200, correlation=0.3, seed=2), 0.02),
+        ("wide", generated(300, 3000, correlation=0.4, seed=2), 0.05),
+        ("tall", generated(7000, 450, correlation=0.4, seed=5), 0.03),
+        ("tall, not tuned on", generated(4000, 600, correlation=0.2, seed=6), 0.04),
+        ("wide, not tuned on", generated(400, 2500, correlation=0.2, seed=5), 0.04),
     ]:
         X, y = scale(X), y - y.mean()
         yield name, X, y, share * np.abs(y @ X).max() / len(y)

@@ -11,10 +11,15 @@ from threadpoolctl import ThreadpoolController
 blas = cache(lambda: ThreadpoolController().select(user_api="blas"))
 
 
+def threads_allowed() -> int:
+    """A cap on BLAS holds for our threads too. The most counts, since CVXOPT brings a BLAS that never has two."""
+    return max((library["num_threads"] for library in blas().info()), default=2)
+
+
 @contextmanager
 def own_threads(most: int) -> Iterator[Callable]:
     """Hold BLAS to one thread. Yields a `map` on up to `most`, or as many as BLAS had, that reads only just ahead."""
-    threads = max(1, min([most, *(library["num_threads"] for library in blas().info())]))
+    threads = max(1, min(most, threads_allowed()))
 
     def shared_map(work: Callable, *columns: Iterable) -> Iterator:
         pending = deque[Future]()

@@ -99,10 +99,10 @@ def test_a_solution_in_which_most_columns_have_a_weight(columns, unit):
 @pytest.mark.parametrize("constant", [0, 0.1])
 def test_single_precision_steers_but_the_gap_is_the_true_one(seed, constant):
     random = np.random.default_rng(seed)
-    X = random.normal(size=(2500, 260)) + random.choice([0, 0, 0.5]) * random.normal(size=(2500, 1))
-    y = X @ random.normal(size=260) + random.normal(size=2500)
-    X = X * 10 ** random.uniform(-0.5, 0.5, 260) + [0, 3, 1e3][seed % 3]
-    X[:, 1], X[:, 2], X[:, 3] = X[:, 0], constant, np.arange(2500) == 7
+    X = random.normal(size=(4000, 420)) + random.choice([0, 0, 0.5]) * random.normal(size=(4000, 1))
+    y = X @ random.normal(size=420) + random.normal(size=4000)
+    X = X * 10 ** random.uniform(-0.5, 0.5, 420) + [0, 3, 1e3][seed % 3]
+    X[:, 1], X[:, 2], X[:, 3] = X[:, 0], constant, np.arange(4000) == 7
     model = Lasso(0.02, tol=[1e-4, 1e-8, 1e-10, 1e-8][seed % 4]).fit(X, y)
     assert true_gap(model, X, y) <= model.tol and model.coef_[2] == 0
     assert model.dual_gap_ / y.var() == pytest.approx(true_gap(model, X, y), abs=1e-11)
@@ -110,8 +110,8 @@ def test_single_precision_steers_but_the_gap_is_the_true_one(seed, constant):
 
 def test_a_tall_table_of_unrelated_columns_needs_no_gram_matrix(monkeypatch):
     random = np.random.default_rng(0)
-    X = random.normal(size=(2500, 260)) * 10 ** random.uniform(-1, 1, 260) + 1
-    y = X @ random.normal(size=260) + random.normal(size=2500)
+    X = random.normal(size=(4000, 420)) * 10 ** random.uniform(-1, 1, 420) + 1
+    y = X @ random.normal(size=420) + random.normal(size=4000)
     X[:, 2], X[:, 3] = 0.1, 0
     monkeypatch.delattr(working_set, "empty_factor")
     assert Lasso(0.1).fit(X, y).coef_ == pytest.approx(linear_model.Lasso(0.1, tol=1e-12).fit(X, y).coef_, abs=1e-5)

@@ -24,9 +24,9 @@ def test_a_reused_factor_stays_true_as_variables_come_and_go(keep_sum):
         slope, x, high = quadratic(seed)[1], np.zeros(12), 0.4 * (np.random.default_rng(seed).random(12) < 0.8)
         newton(H, x, slope.copy(), -high, high, keep_sum, factor)
         free = factor[1][factor[1] >= 0]
-        R, left = np.triu(factor[0][: len(free), : len(free)]), (slope - H @ x)[free]
+        L, left = np.tril(factor[0][: len(free), : len(free)]), (slope - H @ x)[free]
         assert sorted(free) == np.flatnonzero(np.abs(x) < high).tolist() and (np.abs(x) <= high).all()
-        assert pytest.approx(H[np.ix_(free, free)]) == R.T @ R
+        assert pytest.approx(H[np.ix_(free, free)]) == L @ L.T
         assert left == pytest.approx(left.mean() if keep_sum else 0, abs=1e-9)
         assert not keep_sum or abs(x.sum()) < 1e-12
 

@@ -1,3 +1,4 @@
+import importlib
 import pickle
 import threading
 import time
@@ -22,6 +23,7 @@ from helpers.models.svm.leaps import compiled_smo
 from helpers.models.svm.linear import start_warm
 from helpers.models.svm.pairs import solve_pairs
 from helpers.models.svm.qp import solve_qp
+from helpers.models.threads import blas
 
 pytestmark = pytest.mark.filterwarnings("error")
 solvers = pytest.mark.parametrize("solver", ["smo", "cvxopt"])
@@ -378,10 +380,12 @@ def test_problems_where_most_points_are_support_vectors(shape, gamma):
     assert ours.decision_function(X) == pytest.approx(theirs.decision_function(X), abs=5e-3)
 
 
-def test_many_columns_on_a_large_scale_converge_in_parts():
-    X, y = make_classification(500, 150, n_informative=30, flip_y=0.1, random_state=0)
-    model = SVM(1, "linear", max_iter=300_000).fit(X := scale(X) * 1e4, y)
-    assert primal_objective(model, X, y) == pytest.approx(model.objective_[0], rel=1e-2)
+@pytest.mark.parametrize("seed", range(12))
+def test_many_columns_on_a_large_scale_converge(seed):
+    """With working sets alone, a few such fits never end, and rounding decides which."""
+    X, y = make_classification(500, 150, n_informative=30, flip_y=0.1, random_state=seed)
+    model = SVM(1, "linear", max_iter=800_000).fit(X := scale(X) * 1e4, y)
+    assert primal_objective(model, X, y) == pytest.approx(model.objective_[0], rel=1e-2, abs=0.01)
 
 
 def test_the_smallest_cache_still_converges():
@@ -402,18 +406,24 @@ def test_units_beyond_single_precision(unit):
     assert SVM().fit(X * unit, y).decision_function(X * unit) == pytest.approx(wanted, abs=5e-3)
 
 
-def test_threads_change_no_result_and_leave_blas_as_it_was():
-    X, y = make_classification(1400, 8, n_informative=5, n_classes=4, random_state=0)
-    before = threadpool_info()
+@pytest.fixture
+def two_threads():
+    importlib.import_module("cvxopt.blas")  # which has one thread, whatever is asked
+    blas.cache_clear()
     with threadpool_limits(2):
-        shared = SVM().fit(X, y)
+        yield
+
+
+def test_threads_change_no_result_and_leave_blas_as_it_was(two_threads):
+    X, y = make_classification(1400, 8, n_informative=5, n_classes=4, random_state=0)
+    before, shared = threadpool_info(), SVM().fit(X, y)
     with threadpool_limits(1):
         alone = SVM().fit(X, y)
     assert np.array_equal(shared.dual_coef_, alone.dual_coef_) and threadpool_info() == before
     assert shared.intercept_ == pytest.approx(SVC(C=1.5).fit(X, y).intercept_, abs=5e-3)
 
 
-def test_a_failure_in_one_pair_stops_the_other_threads():
+def test_a_failure_in_one_pair_stops_the_other_threads(two_threads):
     efforts, second_began = [SimpleNamespace(limit=1) for _ in range(3)], threading.Event()
 
     def solve(pair, K, effort):
@@ -425,6 +435,6 @@ def test_a_failure_in_one_pair_stops_the_other_threads():
             time.sleep(0.01)
 
     runs = [slice(start, start + 1000) for start in (0, 1000, 2000)]
-    with threadpool_limits(2), pytest.raises(KeyboardInterrupt):
+    with pytest.raises(KeyboardInterrupt):
         solve_pairs(solve, None, np.zeros((3000, 2)), runs, efforts, room=1e9)
     assert [effort.limit for effort in efforts] == [0, 0, 0]

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
-from helpers.models.threads import blas
+from helpers.models.threads import blas, threads_allowed
 
 _WORTH_A_THREAD, _FITS_THE_CACHE = 2**16, 2**19  # a half whose maps are larger is halved again, down to 32 images
 
@@ -13,7 +13,7 @@ _WORTH_A_THREAD, _FITS_THE_CACHE = 2**16, 2**19  # a half whose maps are larger 
 @contextmanager
 def in_halves(gradients_of: Callable) -> Iterator[Callable]:
     """Yield `gradients_of`, summed over halves. It adds in one order, with or without the second thread."""
-    alone = any(library["num_threads"] == 1 for library in blas().info())  # a cap on BLAS holds here too
+    alone = threads_allowed() == 1
 
     def summed(network: Any, *arrays: Any, whole: bool = True) -> tuple:
         middle, maps = len(arrays[0]) // 2, arrays[0][..., 0].size * len(network.layers[0][0])  # pixels · filters

@@ -21,7 +21,7 @@ def _in_double_precision(X: Matrix, mean: Vector, y: Vector, w: Vector, alpha: f
 def by_gradient_steps(X: Matrix, mean: Vector, y: Vector, c: Vector, alpha: float, stop: tuple) -> tuple | None:
     """Move all weights at once, as if G were its diagonal, scaled to be right along the last step."""
     (n, p), (tol, limit), yy = X.shape, stop, y @ y / len(y)
-    if np.mean(np.abs(c) > alpha) < 0.5:  # a small working set will do
+    if p < 400 or np.mean(np.abs(c) > alpha) < 0.85:  # all of G, or a working set, costs less
         return None
     rows, most = X[:: n // 100 + 1], (1 - (p / n) ** 0.5) * p / 100  # the most correlation at which G costs more
     squares = np.square(rows - mean).mean(axis=0)
@@ -32,22 +32,23 @@ def by_gradient_steps(X: Matrix, mean: Vector, y: Vector, c: Vector, alpha: floa
     while len(gaps) < min(20 + p / 8, limit) and curvature > 0:
         rho = g + curvature * diagonal * w
         d = (rho - rho.clip(-alpha, alpha)) / (curvature * diagonal) - w
-        change = single @ d.astype(np.float32) - np.float32(mean @ d)
-        w, g, curvature = w + d, g - change @ single / n, change @ change / n / (diagonal @ d**2)
+        A = single if gaps else X  # the first step is the longest, and its rounding would stay in g
+        change = A @ d.astype(A.dtype) - A.dtype.type(mean @ d)
+        w, g, curvature = w + d, g - change @ A / n, change @ change / n / (diagonal @ d**2)
         gaps.append(duality_gap(w, g, mse := yy - w @ c - w @ g, alpha))
-        if gaps[-1] <= (allowed := allowed_gap(w, mse, yy, alpha, tol)) / 2:
+        if gaps[-1] <= (allowed := allowed_gap(w, mse, yy, alpha, tol)) * 0.7:
             g, gaps[-1] = _in_double_precision(X, mean, y, w, alpha)
             if gaps[-1] <= allowed:
                 return w[None], [(gaps, allowed)]
     return None
 
 
-def by_rough_gram(X: Matrix, mean: Vector, y: Vector, alpha: float, stop: tuple) -> tuple | None:
+def by_rough_gram(X: Matrix, mean: Vector, y: Vector, c: Vector, alpha: float, stop: tuple) -> tuple | None:
     """Descend on a G that is right to six digits, with the c that makes g right at the start."""
     (n, p), (tol, limit) = X.shape, stop
     if p < 60 or n < 3 * p or n * p**2 < 2e7:  # the copy would cost more than it saves
         return None
-    single, w, g, factor, history = X.astype(np.float32), np.zeros(p), y @ X / n, empty_factor(p), list[float]()
+    single, w, g, factor, history = X.astype(np.float32), np.zeros(p), c.copy(), empty_factor(p), list[float]()
     G = (single.T @ single).astype(float) / n - mean[:, None] * mean
     for _ in range(3):
         problem, left = (G, g + G @ w, y @ y / n, factor), min(limit, 300) - len(history)

@@ -44,7 +44,7 @@ def smo_with_leaps(K: Matrix, dual: Dual, tol: float, effort: Effort) -> None:
         if taken < batch and not (leapt and taken):  # in a narrow valley, a small gap can be far from the floor
             return
         free = ((dual.low < dual.u) & (dual.u < dual.high)).nonzero()[0]
-        if taken < batch or spent > len(free) ** 3 / (20 * len(K)):
+        if taken < batch or spent > len(free) ** 3 / (40 * len(K)):
             rows, part, spent, leapt = K[free].astype(np.float64, copy=False), restricted(dual, free), 0, taken == batch
             newton(rows.take(free, 1), *part, True, empty_factor(len(free)))
             change = part.u - dual.u[free]

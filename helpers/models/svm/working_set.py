@@ -61,6 +61,7 @@ def solve_in_parts(kernel: Callable, X: Matrix, dual: Dual, tol: float, effort: 
         if cold and effort.steps > patience:
             start_warm(X, dual, tol)
             return solve_in_parts(kernel, X, dual, tol, effort, memory)
+        small = small or linear and turn > 100  # a valley may need more variables at once than a working set holds
         if shrink := gap < 2 and (linear or n > 2000) and len(rows := _in_play(dual)) < n * (0.7 if linear else 0.35):
             part, owner[:], slots[:] = restricted(dual, rows), n, -1  # the part takes over the cache's memory
             solve_in_parts(kernel, X.take(rows, 0), part, max(tol / 2, 0 if linear else gap / 30), effort, memory)
