@@ -56,6 +56,8 @@ def id_columns(X: Any) -> tuple[np.ndarray, np.ndarray]:
         raise ValueError(f"X must have two columns, (student, question); its shape is {X.shape}.")
     if len(X) == 0:
         raise ValueError("X has no rows: there are no answers.")
+    if isinstance(X, pd.DataFrame) and len(X) < 1000 and (whole := X.to_numpy()).dtype.kind == "i":  # quicker
+        return whole[:, 0], whole[:, 1]
     columns = [ids.array for _, ids in X.items()] if isinstance(X, pd.DataFrame) else np.asarray(X).T
     students, questions = (_typed(np.asarray(ids)) for ids in columns)
     for role, ids in (("student", students), ("question", questions)):
@@ -90,6 +92,10 @@ def number(ids: Any) -> tuple[Index, pd.Index]:
 def look_up(known: pd.Index, ids: Any) -> Index:
     """Each id's position in `known`, or `UNSEEN`."""
     ids = np.asarray(ids) if hasattr(ids, "dtype") else np.fromiter(ids, object)
+    if known.dtype.kind == ids.dtype.kind == "i" and 0 < len(known) < 1000 - len(ids):  # pandas is slow to start
+        order = (values := known.to_numpy()).argsort()
+        nearest = order.take(values.searchsorted(ids, sorter=order), mode="clip")
+        return np.where(values[nearest] == ids, nearest, UNSEEN)
     if known.dtype.kind == ids.dtype.kind != "O":
         return known.get_indexer(ids)
     place = {spelling(name): n for n, name in enumerate(known)}

@@ -16,7 +16,7 @@ from helpers.models.autoencoder import Autoencoder, DenoisingAutoencoder
 from helpers.models.gp import ResponseGP
 from helpers.models.irt import IRT, Rasch
 from helpers.models.knn import KNN
-from helpers.models.response import number
+from helpers.models.response import look_up, number
 
 MODELS = [
     MeanBaseline(),
@@ -164,3 +164,12 @@ def test_whole_numbers_are_numbered_in_order_out_to_the_ends_of_their_type(dtype
         ids = rng.integers(low, high, rows, dtype, endpoint=True)
         (codes, known), (expected, places) = number(ids), np.unique(ids, return_inverse=True)
         assert known.dtype == dtype and known.tolist() == expected.tolist() and codes.tolist() == places.tolist()
+
+
+@pytest.mark.parametrize("size", [1, 30, 2000])
+@pytest.mark.parametrize("kind", [np.int8, np.int64])
+def test_whole_number_ids_are_found_as_a_dictionary_finds_them(size, kind):
+    random, ends = np.random.default_rng(size), [np.iinfo(kind).min, np.iinfo(kind).max]
+    known = random.permutation(3 * size)[:size] - size
+    ids, place = np.append(random.integers(-60, 60, 50), ends).astype(kind), {k: n for n, k in enumerate(known)}
+    assert look_up(pd.Index(known), ids).tolist() == [place.get(name, -1) for name in ids.tolist()]

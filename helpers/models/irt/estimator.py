@@ -56,14 +56,18 @@ class IRT(ResponseModel):
         """Each student's posterior and, in a last row, a new student's. Also the log-likelihood."""
         check_is_fitted(self)
         (R, W), typical, forms = self._marks, self._learner.typical, self._forms
-        P, weights = irt.curves(self._items, typical.nodes), forms.weights(typical.nodes)[forms.of]
+        weights = forms.weights(typical.nodes)[forms.of] if len(forms.sizes) > 1 else typical.weights
+        P = irt.curves(self._items, typical.nodes)
         posterior, marginal = irt.e_step(R, W, P, weights)
         return np.vstack([posterior, typical.weights]), marginal
 
     def _probability(self, student: Index, question: Index) -> Vector:
-        items, learner = np.vstack([self._items, np.median(self._items, axis=0)]), self._learner  # and a new question
-        doubt = None if learner.prior.flat else np.concatenate([learner.doubt, [np.diag(learner.sd**2)]])
-        return average_blocks(self._final[0], irt.curves(items, learner.prior.nodes, doubt), student, question)
+        items, prior, doubt = self._items, self._learner.prior, self._learner.doubt
+        if question.min() == UNSEEN:  # a last row for a new question
+            items = np.vstack([items, np.median(items, axis=0)])
+            doubt = np.concatenate([doubt, [np.diag(self._learner.sd**2)]])
+        P = irt.curves(items, prior.nodes, None if prior.flat else doubt)
+        return average_blocks(self._final[0], P, student, question)
 
     @property
     def log_likelihood_(self) -> float:

@@ -34,7 +34,7 @@ def linked_groups(answers: Answers) -> Index:
 def _divide(asked: Matrix, members: Index) -> list[Index]:
     """Halve students by 2-means on what they were asked, for as long as some questions were put to only one side."""
     share, by_question = np.ones(len(members)) @ asked / len(members), asked.T
-    direction = np.random.default_rng(0).normal(size=len(share))
+    direction = np.sin(np.arange(1, len(share) + 1) ** 2)  # any vector with no pattern
     for _ in range(12):  # start from the first principal component of who was asked what
         direction = by_question @ (position := asked @ direction - share @ direction)
     side = position > 0
@@ -82,7 +82,7 @@ class Forms:
 
     def within(self) -> float:
         """The standard deviation in each group that gives the whole class one of 1, but at least 0.2."""
-        return max(1 - float(self.shares @ self.levels**2), 0.2**2) ** 0.5
+        return max(1 - float(self.shares @ self.levels**2), 0.2**2) ** 0.5 if len(self.levels) > 1 else 1
 
     def weights(self, nodes: Vector) -> Matrix:
         """(forms, nodes): a normal curve about each mean."""

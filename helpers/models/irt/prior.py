@@ -39,8 +39,8 @@ class Learner:
 
     def _refitted(self, items: Matrix, doubt: Matrix) -> tuple[Vector, Vector]:
         """MacKay's update: the spread of the estimates, over the number that the answers have really pinned down."""
-        precision, off = np.ones(items.shape) / self.prior.sd**2, items - self.prior.mean
-        terms = np.array([precision, precision * off, precision * off**2, precision * doubt.diagonal(0, 1, 2)])
+        off = items - self.prior.mean
+        terms = np.array([off**0, off, off**2, doubt.diagonal(0, 1, 2)]) / self.prior.sd**2
         mean, sd = self.mean.copy(), self.sd.copy()
         for p, (weight, pull, squares, unpinned) in enumerate((np.ones(len(items)) @ terms).T.tolist()):
             unit = self.forms.within() if p == 0 else 1  # a slope is typical within a group
