@@ -53,7 +53,7 @@ def waits(now: Side, release: Side, quiz: Path) -> Iterator[tuple[str, float, fl
     costliest = sorted(lessons_in(SHIPPED / "notebooks"), key=lambda name: published(name)["seconds"])[-3:]
     seconds, name = max((now.alone(name), name) for name in costliest)
     yield f"The slowest lesson alone, as in JupyterLab ({name})", seconds, release.alone(ITS_SLOWEST)
-    yield "`workbook run --quick`", *in_turns(1, "run", "--quick")
+    yield "`workbook run --quick`", *in_turns(3, "run", "--quick")
     yield "`workbook report`, a class of 40", *in_turns(7, "report", quiz)
 
 

@@ -8,12 +8,24 @@ from functools import cache
 
 from threadpoolctl import ThreadpoolController
 
-blas = cache(lambda: ThreadpoolController().select(user_api="blas"))
+
+@cache
+def blas() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  # so that its BLAS is found too
+
+    return ThreadpoolController().select(user_api="blas")
 
 
 def threads_allowed() -> int:
     """A cap on BLAS holds for our threads too. The most counts, since CVXOPT brings a BLAS that never has two."""
     return max((library["num_threads"] for library in blas().info()), default=2)
+
+
+@contextmanager
+def on_one_thread() -> Iterator[None]:
+    """NumPy and SciPy each have a BLAS. Called by turns, their threads fight, and a GP predicts ten times as slowly."""
+    with blas().limit(limits=1):
+        yield
 
 
 @contextmanager
@@ -29,5 +41,5 @@ def own_threads(most: int) -> Iterator[Callable]:
                 yield pending.popleft().result()
         yield from (future.result() for future in pending)
 
-    with blas().limit(limits=1), ThreadPoolExecutor(threads) as pool:
+    with on_one_thread(), ThreadPoolExecutor(threads) as pool:
         yield shared_map if threads > 1 else map

@@ -263,8 +263,7 @@ def test_grid_search():
         *[(copier, "metadata", bad) for bad in ([1], FACTS.set_axis(FACTS.index + 99), FACTS.iloc[[0, 0]])],
         *[(denoiser, *bad) for bad in {"hide": 0, "quizzes": -1, "epochs": "many", "batch_size": 0}.items()],
         (denoiser, "hide", 1),
-        (copier, "learning_rate", 1e38),
-        (denoiser, "learning_rate", 1e38),
+        *[(make, "learning_rate", rate) for make in (copier, denoiser) for rate in (1e30, 1e39)],
     ],
 )
 def test_a_bad_setting_is_named(make, name, value):

@@ -8,6 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel
 from sklearn.metrics import log_loss
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from helpers.data.answers import split_answers
 from helpers.data.simulate import simulate_class
@@ -166,3 +167,15 @@ def test_eedi(eedi):
     model = ResponseGP(eedi.subjects).fit(*eedi.train)
     assert model.score(*eedi.valid) > 0.725
     assert log_loss(eedi.valid.y, model.predict_proba(eedi.valid.X)) < 0.537
+
+
+def test_blas_has_one_thread_while_it_works_and_gets_the_rest_back(monkeypatch):
+    def threads():
+        return max(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
+
+    seen, quiz = [], simulate_class(30, 10)
+    monkeypatch.setattr(estimator, "belief_at", lambda *given: seen.append(threads()) or belief_at(*given))
+    with threadpool_limits(2):
+        model = ResponseGP().fit(quiz.X, quiz.y)
+        model.predict(quiz.X), model.profile({0: 1})
+        assert seen == [1, 1, 1, 1] and threads() == 2

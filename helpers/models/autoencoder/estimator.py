@@ -22,6 +22,8 @@ class _Estimator(ResponseModel):
 
     def _train(self, Y: Any, given: dict, new: Any, learn: Any, read: Any) -> None:
         require.positive("learning_rate", self.learning_rate)
+        if self.learning_rate > 1e30:
+            raise ValueError(f"learning_rate={self.learning_rate:g} overflows single precision. Try 0.01.")
         net = new(Y, self.get_params(deep=False) | given, check_random_state(self.random_state))
         net.rates = progress.bar(net.rates, type(self).__name__)
         self.readout_, self.epoch_, history = algorithm.train_autoencoder(net, Y, learn, read)

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, check_random_
 
 from helpers.models import progress, require
 from helpers.models.cnn import algorithm, augment, fourier, halves
-from helpers.models.threads import blas
+from helpers.models.threads import on_one_thread
 
 
 def sharpness(z: Array, y: Array) -> float:
@@ -96,7 +96,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
 
     def _log_p(self, images: Array, precision: type) -> Array:
         blocks = np.array_split(images, ceil(len(images) / ceil(self.batch_size / 2)))  # no more than training held
-        with blas().limit(limits=1), np.errstate(over="ignore", invalid="ignore"):
+        with on_one_thread(), np.errstate(over="ignore", invalid="ignore"):
             log_p = np.hstack([self._classify(self.network_, self._scaled(X).astype(precision)) for X in blocks])
         if not np.isfinite(log_p).all():
             raise Diverged("The logits overflowed: learning_rate was too high, or X is on another scale.")

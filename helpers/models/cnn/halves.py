@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
-from helpers.models.threads import blas, threads_allowed
+from helpers.models.threads import on_one_thread, threads_allowed
 
 _WORTH_A_THREAD, _FITS_THE_CACHE = 2**16, 2**19  # a half whose maps are larger is halved again, down to 32 images
 
@@ -25,5 +25,5 @@ def in_halves(gradients_of: Callable) -> Iterator[Callable]:
         more, others = pending.result() if pending else summed(network, *second, whole=False)
         return loss + more, [a + b for a, b in zip(gradients, others, strict=True)]
 
-    with blas().limit(limits=1), ThreadPoolExecutor(1) as helper:
+    with on_one_thread(), ThreadPoolExecutor(1) as helper:
         yield summed

@@ -11,6 +11,7 @@ from helpers.models.gp.algorithm import belief_at, closeness, combine, propagate
 from helpers.models.gp.kept import KeptTerm
 from helpers.models.gp.priors import learn_guessing, learn_scales, subject_kernel, support
 from helpers.models.response import UNSEEN, Answers, ResponseModel, look_up, zeros_and_ones
+from helpers.models.threads import on_one_thread
 
 TERMS = ("guessing", "slopes", "quizzes", "spread")
 MOST_WORK, _ROOM = 2e12, 2**28  # Σ (a student's answers)³, for about a minute a sweep; and bytes for kept blocks
@@ -24,6 +25,7 @@ class ResponseGP(ResponseModel):
     ) -> None:
         self.subjects, self.terms, self.tol, self.max_iter = subjects, terms, tol, max_iter
 
+    @on_one_thread()
     def _fit(self, answers: Answers) -> None:
         for term in self.terms:
             require.choice("terms", term, TERMS)
@@ -44,7 +46,7 @@ class ResponseGP(ResponseModel):
                 names[:1] = [f"{of}: {name}" for of in ("ability", "difficulty") for name in ("overall", *found)]
         settled = self._propagate(y, self.max_iter)
         left = np.ptp(np.append(np.log(2), self.history_)[-3:]) / 2
-        require.converged(settled, f"At max_iter={self.max_iter}, ResponseGP was still moving by {left:.2g}.")
+        require.converged(settled, f"At max_iter={self.max_iter}, ResponseGP was still moving by {left:.2g}.", 5)
         scales = np.sqrt(np.concatenate([term.v[-1] for term in self._terms]))
         self.scales_ = pd.Series(scales, names + ["slope"] * ("slopes" in self.terms), name="standard deviation")
         for fitted in (each for each in self._terms if len(each.kernels) > 1):
@@ -85,10 +87,12 @@ class ResponseGP(ResponseModel):
         self.history_ = pd.DataFrame({"leave-one-out log-loss": losses}).rename_axis("sweep")
         return settled
 
+    @on_one_thread()
     def _probability(self, student: Index, question: Index) -> Vector:
         u = belief_at(self._ability, student, np.minimum(question, self._ability.point.max()))  # or at its one point
         return surprise(np.ones(1), *combine(u, *self._questions[..., question]), self.guessing_, ndtr)[0]
 
+    @on_one_thread()
     def profile(self, marks: Mapping) -> pd.DataFrame:
         """A new student's ability on every question, with its error, from their mark on some; without refitting."""
         check_is_fitted(self)
