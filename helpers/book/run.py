@@ -7,7 +7,7 @@ import tempfile
 import textwrap
 import time
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -33,7 +33,13 @@ from helpers.evaluation import runs
 Outcome = tuple[NotebookNode, str, float]  # the executed copy, what stopped it, and the seconds that it took
 
 
-def _start(job: Plan, name: str, scratch: Path, order: Order, fork: Fork | None, cores: Semaphore) -> Outcome:
+class Cores(Semaphore):
+    """A notebook holds one while its cells run. Once they are `closed`, none that is waiting starts."""
+
+    closed = False
+
+
+def _start(job: Plan, name: str, scratch: Path, order: Order, fork: Fork | None, cores: Cores) -> Outcome:
     """Execute a notebook, whose `Lesson` writes under `scratch`, when one of the `cores` is free."""
     began, path, parameters = time.perf_counter(), job.paths[name], job.parameters[name]
 
@@ -41,6 +47,8 @@ def _start(job: Plan, name: str, scratch: Path, order: Order, fork: Fork | None,
     def turn() -> Iterator[None]:
         nonlocal began
         with cores:
+            if cores.closed:
+                raise CancelledError
             tqdm.write(f"{name:<13} started")
             began = time.perf_counter()
             yield
@@ -107,7 +115,7 @@ def _settle(job: Plan, name: str, scratch: Path, outcome: Future[Outcome]) -> bo
 
 def execute_all(job: Plan, jobs: int, order: Order, fork: Fork | None) -> list[str]:
     """Run every notebook, and return the names of those that failed."""
-    failed, cores = list(job.refused), Semaphore(jobs)
+    failed, cores = list(job.refused), Cores(jobs)
     for name, why in job.refused.items():
         print(f"{name:<13} FAILED: {why}", file=sys.stderr)
     with (
@@ -125,6 +133,7 @@ def execute_all(job: Plan, jobs: int, order: Order, fork: Fork | None) -> list[s
                     if not _settle(job, name := running[future], scratch[name], future):
                         failed.append(name)
         except BaseException:
+            cores.closed = True
             pool.shutdown(wait=False, cancel_futures=True)
             while not all(future.done() for future in running):  # a kernel may be just starting
                 for child in psutil.Process().children(recursive=True):

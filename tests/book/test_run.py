@@ -98,24 +98,25 @@ def test_a_bad_request_writes_nothing(tiny_book, tmp_path, monkeypatch, capsys, 
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
-def test_ctrl_c_stops_the_kernels_and_keeps_the_figures(tiny_book, tmp_path):
-    for name in ("01_a", "02_b"):
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_ctrl_c_stops_the_kernels_and_keeps_the_figures(tiny_book, tmp_path, jobs):
+    for name in ("01_a", "02_b", "03_c", "04_d"):
         tiny_book(name, RECORD, "import time; open('../running', 'w').close(); time.sleep(600)")
     Folder(tmp_path / "figures/a").write({"results.csv": b"last good"})
     before = contents(tmp_path)
     start = "import signal; signal.signal(2, signal.default_int_handler)"  # a background shell ignores SIGINT
     start += "; from helpers.cli import main; raise SystemExit(main())"
-    run = subprocess.Popen(
-        [sys.executable, "-c", start, "run", "--jobs", "1"], cwd=tmp_path, stderr=subprocess.PIPE, text=True
-    )
+    command = [sys.executable, "-c", start, "run", "--jobs", str(jobs)]
+    run = subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
     while not (tmp_path / "running").exists():
         assert run.poll() is None
         time.sleep(0.1)
     kernels = psutil.Process(run.pid).children(recursive=True)
     os.kill(run.pid, signal.SIGINT)
-    message = run.communicate(timeout=120)[1]
+    said, message = run.communicate(timeout=120)
+    assert 1 <= said.count("started") <= jobs
     assert run.returncode == 130 and "interrupted" in message and "Traceback" not in message
-    assert kernels and not any(kernel.is_running() for kernel in kernels)
+    assert kernels and all(left.status() == "zombie" for left in psutil.wait_procs(kernels, timeout=5)[1])
     assert before.items() <= contents(tmp_path).items()
 
 
