@@ -66,9 +66,12 @@ def linear_problems() -> Iterator[Problem]:
     yield "many-class, noisy", generated(6000, 20, classes=5, noise=0.05), 1
     yield "many-class, noisy", generated(5000, 16, classes=26), 0.1
     yield "many-class, far apart", make_blobs(6000, 10, centers=20, random_state=0), 1
-    yield "noisy, not tuned on", generated(8000, 70, noise=0.15, seed=3), 0.3
-    yield "separable, not tuned on", separable(6000, 120, seed=4), 0.5
-    yield "many-class, not tuned on", generated(3000, 40, classes=3, seed=3), 5
+    yield "noisy", generated(8000, 70, noise=0.15, seed=3), 0.3
+    yield "separable", separable(6000, 120, seed=4), 0.5
+    yield "many-class", generated(3000, 40, classes=3, seed=3), 5
+    yield "noisy, not tuned on", generated(5000, 45, noise=0.1, seed=7), 2
+    yield "separable, not tuned on", separable(3000, 80, seed=7), 1
+    yield "many-class, not tuned on", generated(2400, 25, classes=6, seed=7), 1
 
 
 def kernel_problems() -> Iterator[Problem]:
@@ -89,9 +92,12 @@ def kernel_problems() -> Iterator[Problem]:
     yield "many-class: MNIST", (digits.images[:6250].reshape(6250, -1) / 255, digits.labels[:6250]), 1.5
     yield "many-class, far apart", make_blobs(6000, 10, centers=20, random_state=0), 1.5
     yield "many-class, far apart", make_blobs(1500, 10, centers=50, random_state=0), 1.5
-    yield "wide, not tuned on", generated(1500, 1200, classes=3, seed=2), 1.5
-    yield "noisy, not tuned on", generated(12000, 14, noise=0.06, seed=3), 0.7
-    yield "many-class, not tuned on", make_blobs(2500, 30, centers=12, cluster_std=6, random_state=3), 4
+    yield "wide", generated(1500, 1200, classes=3, seed=2), 1.5
+    yield "noisy", generated(12000, 14, noise=0.06, seed=3), 0.7
+    yield "many-class", make_blobs(2500, 30, centers=12, cluster_std=6, random_state=3), 4
+    yield "wide, not tuned on", generated(2000, 800, seed=7), 1
+    yield "noisy, not tuned on", generated(6000, 25, noise=0.1, seed=7), 1
+    yield "many-class, not tuned on", generated(6000, 20, classes=7, seed=7), 2
 
 
 def fit_and_predict(model: Callable, X: Any, y: Any, held_out: Any) -> tuple:

@@ -39,9 +39,9 @@ def wilson(share: float, n: int) -> Estimate:
     return Estimate(share, float((centre - margin) / (1 + z**2 / n)), float((centre + margin) / (1 + z**2 / n)))
 
 
-@lru_cache(2)
+@lru_cache(2)  # most intervals redraw the same students
 def times_drawn(groups: int, draws: int, seed: int) -> np.ndarray:
-    """(draws, groups): how often each group comes up, when as many as there are groups are drawn with replacement."""
+    """(draws, groups): how often each group comes up, in each redrawing of them all."""
     picked = np.random.default_rng(seed).integers(groups, size=(draws, groups))
     return np.array([np.bincount(row, minlength=groups) for row in picked], dtype=float)
 
@@ -59,8 +59,9 @@ def bootstrap_mean(
     groups = np.arange(len(values)) if groups is None else np.asarray(groups)
     group = pd.factorize(groups, sort=True)[0]
     totals, counts = np.bincount(group, values), np.bincount(group)
+    blocks = np.array_split(np.arange(draws), 1 + draws * len(totals) // 2**22)
     means = []
-    for seed, block in enumerate(np.array_split(np.arange(draws), 1 + draws * len(totals) // 2**22)):
+    for seed, block in enumerate(blocks):
         times = times_drawn(len(totals), len(block), seed)
         means.append((times @ totals) / (times @ counts))
     low, high = np.quantile(np.concatenate(means), [0.025, 0.975])
