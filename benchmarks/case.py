@@ -31,9 +31,9 @@ def timed(run: Callable[[], Any], calls: int = 1) -> tuple[float, Any]:
 def measure(case: Case) -> Iterator[dict[str, Any]]:
     """Time the contenders in turn, round after round, so that a slow spell falls on all alike."""
     first = {name: timed(run) for name, run in case.runs.items()}
-    # A call of several seconds dwarfs any warm-up, so it counts as a round.
+    # A peer's call of several seconds dwarfs any warm-up, so it counts as a round. Ours may have been compiling.
     seconds = {name: [took] if took > 5 and name != "ours" else [] for name, (took, _) in first.items()}
-    calls = {name: 1 if took > 2 else int(0.1 / timed(case.runs[name])[0]) + 1 for name, (took, _) in first.items()}
+    calls = {name: 1 if seconds[name] else int(0.1 / timed(run)[0]) + 1 for name, run in case.runs.items()}
     for _ in range(case.rounds):
         for name, run in case.runs.items():
             if len(seconds[name]) < case.rounds:

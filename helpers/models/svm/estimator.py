@@ -88,7 +88,7 @@ class SVM(ClassifierMixin, BaseEstimator):
             stop = f"stopped after {self.n_iter_[worst]:,} steps with a gap of {gaps[worst]:.3g} (tol={self.tol:g})"
             require.converged(False, f"The SVM {stop}. Scale the features, lower C or raise max_iter.", stacklevel=3)
         if linear:
-            self.coef_ = self._over_pairs(lambda support, u: support.T @ u)
+            self.coef_ = self._over_pairs(lambda support, u: support.T @ u, X.shape[1])
             self.intercept_ -= self.coef_ @ self._centre
         return self
 
@@ -163,11 +163,14 @@ class SVM(ClassifierMixin, BaseEstimator):
         efforts = [Effort(limit=self.max_iter, ceiling=ceiling, steps=0, history=[]) for _ in combinations(runs, 2)]
         return solve_pairs(solve, self._kernel, Z, runs, efforts, room * (self.solver == "smo")), efforts
 
-    def _over_pairs(self, share: Callable[[Matrix, Matrix], Matrix]) -> Matrix:
+    def _over_pairs(self, share: Callable[[Matrix, Matrix], Matrix], width: int) -> Matrix:
         """A row for each pair of classes: the sum of their `share(support vectors, coefficients)`."""
-        shares = np.array([share(self._support[run], self.dual_coef_.T[run]) for run in self._runs])
-        first, second = self._pairs
-        return shares[first, :, second - 1] + shares[second, :, first]
+        (first, second), total = self._pairs, np.empty((len(self.intercept_), width))
+        for c, run in enumerate(self._runs):
+            by_rival = share(self._support[run], self.dual_coef_.T[run]).T
+            total[first == c] = by_rival[c:]
+            total[second == c] += by_rival[:c]
+        return total
 
     def _decisions(self, X: Matrix) -> Iterator[Matrix]:
         """f, with a column for each pair of classes, a block of rows at a time."""
@@ -176,7 +179,8 @@ class SVM(ClassifierMixin, BaseEstimator):
             if self._kernel is linear_kernel:
                 yield decide(block, self.coef_.T, self.intercept_)
             else:
-                yield self._over_pairs(partial(kernel_sum, self._kernel, block - self._centre)).T + self.intercept_
+                share = partial(kernel_sum, self._kernel, block - self._centre)
+                yield self._over_pairs(share, len(block)).T + self.intercept_
 
     def _by_class(self, first: Matrix, second: Matrix) -> Matrix:
         """Each class's total, from what each pair gives to its first class and to its second."""
