@@ -90,7 +90,7 @@ def details(table: pd.DataFrame) -> str:
         for shape, peers in cases.groupby("shape", sort=False):
             times = {peer["contender"]: cell(peer) for _, peer in peers.iterrows()}
             ratio = peers["ratio"].min()
-            verdict = f"{ratio:.1f}×" if ratio >= 1 else f"**{ratio:.2f}×, slower**"
+            verdict = f"{ratio:.1f}×" if ratio >= 1 else f"**{ratio:.3g}×, slower**"
             rows.append({"Shape": shape, "Against the fastest": verdict, "Ours": cell(peers.iloc[0], " ours"), **times})
         parts.append(f"### {job}\n\nTime, spread and {measure_name}.\n\n{markdown(pd.DataFrame(rows).fillna(''))}")
     return "\n\n".join(parts)

@@ -1,4 +1,4 @@
-"""Anderson's extrapolation. Without it, the 2PL takes 1.7 times as long on the Eedi answers."""
+"""Anderson's extrapolation. Without it, a fit takes about 1.5 times as long on the Eedi answers."""
 
 import numpy as np
 from scipy.linalg.lapack import dposv

@@ -27,7 +27,7 @@ def _projections(posterior: Matrix, nodes: Vector, degree: int) -> Iterator[Matr
 def _missing_information(answers: Answers, items: Matrix, posterior: Matrix, nodes: Vector) -> Matrix:
     """Σᵢ Var(student i's gradient), as (parameter, question, parameter, question), or each question's own block."""
     (questions, free), P = items.shape, curves(items, nodes)
-    scores = [answers.worth * np.array([(1 - P) * J, -P * J]) for J in logit_rates(items, nodes, P)]  # right; wrong
+    terms = [(J, P * J) for J in logit_rates(items, nodes, P)]  # the gradient of an answer s is s·J − P·J
     # A gradient is smooth in θ, so a few polynomials carry nearly all of its variance: fewer on a longer quiz.
     degree = int(np.clip(np.ceil(15 / np.sqrt(len(answers.student) / len(posterior))), 2, 6))
     total = np.zeros((free, questions, free, questions) if questions <= MOST_COUPLED else (questions, free, free))
@@ -36,13 +36,14 @@ def _missing_information(answers: Answers, items: Matrix, posterior: Matrix, nod
         i, j = answers.student[theirs].astype(int) - batch.start, answers.question[theirs].astype(int)
         s, cell = answers.correct[theirs], i * questions + j
         for h in _projections(posterior[batch], nodes, degree):
-            parts = [s * average_blocks(h, R, i, j) + (1 - s) * average_blocks(h, W, i, j) for R, W in scores]
+            averages = [[average_blocks(h, x, i, j) if x.ndim == 2 else (h @ x)[i] for x in pair] for pair in terms]
+            parts = [s * J - PJ for J, PJ in averages]
             if questions <= MOST_COUPLED:
                 rows = np.hstack([np.bincount(cell, x, len(h) * questions).reshape(-1, questions) for x in parts])
                 total += (rows.T @ rows).reshape(total.shape)
             else:
                 total += np.array([[np.bincount(j, p * q, questions) for p in parts] for q in parts]).T
-    return total
+    return answers.worth**2 * total
 
 
 def _definite_inverse(information: Matrix, floor: float) -> Matrix:

@@ -1,4 +1,4 @@
-"""Between sweeps, a Newton step on the non-zero weights. Without it, Boston's degree-2 path is 50 times as slow."""
+"""Between sweeps, a Newton step on the non-zero weights. Without it, Boston's degree-2 path is over 50× slower."""
 
 import numpy as np
 from numba.extending import overload

@@ -69,7 +69,7 @@ class SVM(ClassifierMixin, BaseEstimator):
         pairs, runs = list(combinations(range(k), 2)), [slice(*run) for run in pairwise(starts)]
         n, linear = sum(sorted(run.stop - run.start for run in runs)[-2:]), self.kernel == "linear"  # the largest pair
         single = n > 200 and not linear and self.solver == "smo" and size * self.C * n**0.5 < 2**22 * self.tol
-        Z = points.astype(np.float32) if single and 1e-20 < np.vdot(points, points) < 1e20 else points  # 1.6× as fast
+        Z = points.astype(np.float32) if single and 1e-20 < np.vdot(points, points) < 1e20 else points  # 1.5× as fast
         found, efforts = self._solve(Z, runs, size)
         coefficients = np.zeros((k - 1, len(y)))  # a point has a coefficient against each rival class
         for (first, second), (u, *_) in zip(pairs, found, strict=True):

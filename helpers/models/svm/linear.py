@@ -1,4 +1,4 @@
-"""Warm starts for the linear kernel, where w = Xᵀu stands in for K. On 30,000 × 30, a fit is 50 times as fast."""
+"""Warm starts for the linear kernel, where w = Xᵀu stands in for K. On 30,000 × 30, a fit is 40 times as fast."""
 
 import numpy as np
 

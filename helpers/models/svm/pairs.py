@@ -1,4 +1,4 @@
-"""A problem for each pair of classes. Sharing K makes digits 1.6 times as fast, and threads do so for 7,000 × 40."""
+"""A problem for each pair of classes. Sharing K makes digits 1.5 times as fast, and threads do so for 7,000 × 40."""
 
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
