@@ -17,6 +17,7 @@ from helpers.data.simulate import simulate_class
 from helpers.evaluation.baselines import penalised_rasch
 from helpers.models.irt import IRT, Rasch, algorithm, errors, estimator
 from helpers.models.irt.marks import average_blocks
+from helpers.models.response import Answers
 
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(61)
 
@@ -168,6 +169,25 @@ def test_errors_for_many_questions_are_close_to_the_full_ones(kind, monkeypatch)
     blocks = IRT(kind).fit(quiz.X, quiz.y).questions_
     for column in ("difficulty_se", "discrimination_se"):
         assert np.allclose(blocks[column], full[column], rtol=0.15)
+
+
+@pytest.mark.parametrize("free", [2, 3])
+def test_missing_information_on_partial_credit_is_the_variance_of_the_gradient(free):
+    rng, nodes, worth = np.random.default_rng(0), np.linspace(-3, 3, 7), 3  # six polynomials are exact on seven nodes
+    items = rng.normal([1, 0, -1.5], 0.3, (4, 3))[:, :free]
+    shares, posterior = rng.random((5, 4)), rng.dirichlet(np.full(7, 5), 5)
+
+    def log_likelihood(x, s):
+        a, d, *g = x.reshape(free, -1)
+        c = expit(g[0]) if g else 0
+        P = c + (1 - c) * expit(nodes[:, None] * a + d)
+        return worth * (np.log(P) @ s + np.log(1 - P) @ (1 - s))
+
+    gradients = [approx_fprime(items.T.ravel(), log_likelihood, 1e-7, s) for s in shares]
+    expected = sum(np.cov(g.T, aweights=p, ddof=0) for g, p in zip(gradients, posterior, strict=True))
+    answers = Answers(*np.nonzero(shares), shares.ravel(), shares.shape, worth)
+    found = errors._missing_information(answers, items, posterior, nodes)
+    assert np.allclose(found.reshape(expected.shape), expected, atol=1e-3)
 
 
 @pytest.mark.parametrize("students, questions, classes", [(30, 15, 120), (300, 20, 120)])

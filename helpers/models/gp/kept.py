@@ -8,7 +8,7 @@ from helpers.models.gp.algorithm import Term, weigh
 
 
 def definite_inverse(A: Matrix) -> Matrix:
-    """By Cholesky, overwriting A; or of a stack of 1 × 1s. With NumPy's, `ResponseGP` is 1.5 to 2.7× slower."""
+    """By Cholesky, overwriting A; or of a stack of 1 × 1s. With NumPy's, `ResponseGP` is 1.3 to 2.7× slower."""
     if A.shape[-1] == 1:
         return 1 / A
     factorise, invert, square = get_lapack_funcs(("potrf", "potri", "lauum"), (A,))

@@ -240,4 +240,5 @@ def posterior_abilities(posterior: Matrix, nodes: Vector) -> tuple[Vector, Vecto
 
 def posterior_average(posterior: Matrix, P: Matrix, i: Index, j: Index) -> Vector:
     """P(correct) for each pair (i[n], j[n]): the curve, averaged over the student."""
-    return np.vecdot(posterior.take(i, axis=0), P.take(j, axis=0))
+    q, p = posterior.take(i, axis=0), P.take(j, axis=0)  # as P[j], but quicker
+    return np.vecdot(q, p)
